@@ -1,0 +1,88 @@
+//! The caller's choices. The command line, the C ABI and Julia all set them by name.
+
+use crate::Error;
+use crate::target::{Driver, Feature, Target, Version};
+
+/// The passes in the order they run: what `print-after` takes.
+pub(crate) const PASSES: &[&str] = &[
+    "import",
+    "freeze",
+    "memory",
+    "atomics",
+    "intrinsics",
+    "floats",
+    "integers",
+    "exits",
+    "barriers",
+    "spaces",
+    "drivers",
+    "optimize",
+];
+
+/// What to compile for, and how. The default suits PoCL, Intel's CPU runtime and Intel's GPU compiler.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(crate) target: Target,
+    pub(crate) no_optimize: bool,
+    pub(crate) general_exits: bool,
+    pub(crate) line_info: bool,
+    pub(crate) json: bool,
+    pub(crate) print_after: Vec<&'static str>,
+}
+
+impl Options {
+    /// Sets one option. `extension`, `feature` and `print-after` add up; the others keep the last value.
+    ///
+    /// | name | values |
+    /// |---|---|
+    /// | `spirv-version` | `1.0` to `1.6` |
+    /// | `extension` | the name of a SPIR-V extension that the device takes |
+    /// | `feature` | `fp16`, `fp64`, `int64-atomics`, `subgroups`, `generic`, `program-scope-globals`, or one of them after `no-` |
+    /// | `driver` | `generic`, `pocl`, `pocl-cuda`, `intel-cpu`, `intel-gpu` |
+    /// | `optimize` | `true`, `false` |
+    /// | `error-exits` | `auto`, `general` |
+    /// | `line-info` | `true`, `false` |
+    /// | `json` | `true`, `false`: the form that [`inspect`](crate::inspect) answers in |
+    /// | `print-after` | the name of a pass |
+    ///
+    /// # Errors
+    /// An unknown name or value. The options are then unchanged.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<&mut Self, Error> {
+        let flag = || choose(name, value, [("true", true), ("false", false)]);
+        match name {
+            "spirv-version" => self.target.version = choose(name, value, Version::NAMES)?,
+            "extension" if is_extension_name(value) => self.target.allow_extension(value),
+            "extension" => {
+                return Err(Error::usage(format!("`{value}` is not the name of a SPIR-V extension (SPV_...)")));
+            }
+            "feature" => {
+                let negated = value.strip_prefix("no-");
+                self.target.set_feature(choose(name, negated.unwrap_or(value), Feature::NAMES)?, negated.is_none());
+            }
+            "driver" => self.target.driver = choose(name, value, Driver::NAMES)?,
+            "optimize" => self.no_optimize = !flag()?,
+            "error-exits" => self.general_exits = choose(name, value, [("auto", false), ("general", true)])?,
+            "line-info" => self.line_info = flag()?,
+            "json" => self.json = flag()?,
+            "print-after" => self.print_after.push(choose(name, value, PASSES.iter().map(|&pass| (pass, pass)))?),
+            _ => return Err(Error::usage(format!("unknown option `{name}`"))),
+        }
+        Ok(self)
+    }
+}
+
+fn is_extension_name(name: &str) -> bool {
+    name.strip_prefix("SPV_")
+        .is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
+}
+
+fn choose<T>(option: &str, value: &str, choices: impl IntoIterator<Item = (&'static str, T)>) -> Result<T, Error> {
+    let mut names = Vec::new();
+    for (name, choice) in choices {
+        if name == value {
+            return Ok(choice);
+        }
+        names.push(name);
+    }
+    Err(Error::usage(format!("unknown {option} `{value}`; expected one of {}", names.join(", "))))
+}
