@@ -13,9 +13,9 @@ fn ask(llvm_config: &Path, arguments: &[&str]) -> Option<String> {
 }
 
 fn find_llvm_config() -> PathBuf {
-    let prefixes = env::var_os(PREFIX_VARIABLE).map(PathBuf::from).into_iter().chain([".env/llvm".into()]);
-    prefixes
-        .map(|prefix| prefix.join("bin/llvm-config"))
+    env::var_os(PREFIX_VARIABLE)
+        .map(|prefix| Path::new(&prefix).join("bin/llvm-config"))
+        .into_iter()
         .chain(["llvm-config-22".into(), "llvm-config".into()])
         .find(|candidate| ask(candidate, &["--version"]).is_some_and(|version| version.starts_with("22.")))
         .unwrap_or_else(|| {
