@@ -1,6 +1,7 @@
 //! A SPIR-V back end for Julia's GPU compiler: LLVM bitcode in, SPIR-V for OpenCL and Level Zero out.
 
 mod error;
+mod ffi;
 mod options;
 mod target;
 

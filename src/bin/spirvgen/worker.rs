@@ -1,0 +1,89 @@
+//! Compiles in a child process. On corrupt bitcode LLVM's reader can crash, exit, loop or allocate without bound.
+
+use std::env;
+use std::io::{self, Read, Write};
+use std::process::{Command, ExitCode, Stdio};
+
+use crate::arguments::Job;
+use crate::report;
+
+/// The long option that marks the child. It is no part of the interface.
+pub const FLAG: &str = "internal-worker";
+
+/// The child's status for a refused module. LLVM exits with 1.
+const REFUSED: u8 = 10;
+
+struct Limits {
+    seconds: u64,
+    megabytes: u64,
+}
+
+impl Limits {
+    fn for_input(module: &[u8]) -> Self {
+        let size = module.len() as u64 >> 20;
+        Self { seconds: 30 + 10 * size, megabytes: 4096 + 256 * size }
+    }
+
+    /// Processor time, unlike the clock, does not depend on how busy the machine is.
+    #[cfg(unix)]
+    fn apply(&self) {
+        use rustix::process::{Resource, getrlimit, setrlimit};
+        for (resource, most) in
+            [(Resource::Cpu, self.seconds), (Resource::As, self.megabytes << 20), (Resource::Core, 0)]
+        {
+            let mut limit = getrlimit(resource);
+            limit.current = Some(limit.current.map_or(most, |current| current.min(most)));
+            // A system that refuses a limit can still compile.
+            let _ = setrlimit(resource, limit);
+        }
+    }
+}
+
+/// Has a child do this process's job on `module`. Gives the output and the warnings, or the errors.
+pub fn run(module: &[u8]) -> Result<(Vec<u8>, String), String> {
+    let finished = (|| {
+        let mut command = Command::new(env::current_exe()?);
+        command.arg(format!("--{FLAG}")).args(env::args_os().skip(1));
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        // The child reads everything before it writes. If it dies first, its status says more than a broken pipe.
+        let _ = child.stdin.take().map(|mut input| input.write_all(module));
+        child.wait_with_output()
+    })()
+    .map_err(|error| format!("cannot start the compiler's process: {error}"))?;
+
+    let message = String::from_utf8_lossy(&finished.stderr).into_owned();
+    match finished.status.code() {
+        Some(0) => Ok((finished.stdout, message)),
+        Some(code) if code == i32::from(REFUSED) => Err(message),
+        _ => {
+            let Limits { seconds, megabytes } = Limits::for_input(module);
+            Err(format!(
+                "the input is probably corrupt: the compiler's process crashed or passed its limit of {seconds} s \
+                 or {megabytes} MB ({})\n{message}\
+                 If LLVM's own tools can read the input, this is a bug in spirvgen. Please report it with the module.",
+                finished.status
+            ))
+        }
+    }
+}
+
+/// The child's side: the module comes on standard input, and the output goes to standard output.
+pub fn serve(job: &Job) -> ExitCode {
+    let compile = || -> Result<(), Box<dyn std::error::Error>> {
+        let mut module = Vec::new();
+        io::stdin().read_to_end(&mut module)?;
+        #[cfg(unix)]
+        Limits::for_input(&module).apply();
+        let output = (job.action)(&module, &job.options)?;
+        report(&output.message);
+        io::stdout().write_all(&output.data)?;
+        Ok(io::stdout().flush()?)
+    };
+    compile().map_or_else(
+        |error| {
+            report(&error.to_string());
+            ExitCode::from(REFUSED)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
