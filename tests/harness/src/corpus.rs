@@ -4,7 +4,7 @@ use std::fs;
 
 use serde::Deserialize;
 
-use crate::{Arg, Launch, Outcome, path};
+use crate::{Arg, Launch, Outcome, Settings, must, path};
 
 /// The name of every case, as `folder/name`.
 pub fn names() -> Vec<String> {
@@ -27,6 +27,12 @@ fn read(name: &str, extension: &str) -> Vec<u8> {
 
 pub fn bitcode(name: &str) -> Vec<u8> {
     read(name, "bc")
+}
+
+/// Compiles a case, runs it and compares with Julia. Any failure is a panic.
+pub fn run(name: &str, settings: Settings) {
+    let case = Case::load(name);
+    must(case.check(&crate::run(bitcode(name), settings, &[case.launch()])[0]));
 }
 
 /// `tests/corpus/README.md` describes the fields.

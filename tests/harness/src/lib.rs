@@ -29,6 +29,7 @@
 pub mod corpus;
 mod device;
 mod launch;
+mod library;
 mod process;
 
 use std::path::{Path, PathBuf};
@@ -36,6 +37,7 @@ use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 pub use launch::{Arg, ArgInfo, Launch, Outcome, Platform, launch, launch_within, serve_if_child};
+pub use library::Library;
 pub use libtest_mimic::Trial;
 pub use process::{Finished, TIME_LIMIT, finish, finish_within};
 

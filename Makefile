@@ -1,0 +1,70 @@
+# Needs Rust, a C++ compiler, make, and one of micromamba, mamba and conda. `make help` lists the targets.
+
+CARGO ?= cargo
+CONDA ?= $(firstword $(foreach client,micromamba mamba conda,$(shell command -v $(client))) $(MAMBA_EXE) $(CONDA_EXE))
+
+ENV := $(CURDIR)/.env
+LIBRARY := target/release/libspirvgen.so
+
+# A file of each environment under .env/, for rules to depend on. Their packages conflict, so each has its prefix.
+MAIN_ENV := .env/main/bin/spirv-val
+LLVM_ENV := .env/llvm/bin/llvm-config
+PEERS_ENV := .env/peers/bin/spirv-val
+INTEL_ENV := .env/intel/lib/libOpenCL.so.1
+
+.DEFAULT_GOAL := build
+.DELETE_ON_ERROR:
+.PHONY: build demo test test-rust test-drivers lint header help clean distclean
+
+build: $(LLVM_ENV) ## build target/release/spirvgen and target/release/libspirvgen.so
+	$(CARGO) build --locked --release
+
+demo: build $(MAIN_ENV) $(PEERS_ENV) ## compile three Julia kernels and run them on PoCL
+	$(CARGO) run --locked --quiet --example demo -- $(LIBRARY)
+
+test: test-rust ## run the Rust, C and Julia tests
+
+test-rust: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV) ## run the Rust and C tests; ONLY=text picks by name
+	$(CARGO) test --locked -- $(ONLY)
+
+test-drivers: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV) $(INTEL_ENV) ## test on Intel's CPU runtime (proprietary) and with ocloc
+	@command -v ocloc >/dev/null || { echo "ocloc is missing. On Debian: apt-get install intel-opencl-icd" >&2; exit 1; }
+	SPIRVGEN_PLATFORM=intel $(CARGO) test --locked --test suite -- $(ONLY)
+	$(CARGO) test --locked --test suite -- --ignored ocloc::
+
+lint: $(LLVM_ENV) ## check formatting and run clippy
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+
+header: $(LLVM_ENV) ## write include/spirvgen.h from src/ffi
+	UPDATE_EXPECT=1 $(CARGO) test --locked --test suite -- c_api::header_is_current
+
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+clean: ## remove what was built
+	rm -rf target dist
+
+distclean: clean ## remove the environments too; the next run creates them anew
+	rm -rf .env
+
+conda = $(or $(CONDA),$(error No conda client was found. Install micromamba, mamba or conda, or name one with CONDA=path))
+
+# $(call create-env,NAME,PACKAGES) creates .env/NAME from conda-forge.
+create-env = "$(conda)" create --yes --quiet --override-channels --channel conda-forge --prefix "$(ENV)/$(1)" $(2)
+
+$(MAIN_ENV):
+	"$(conda)" env create --yes --quiet --prefix "$(ENV)/main" --file environment.yml
+
+# What is linked into the library, and the `lli` that the tests compare with.
+$(LLVM_ENV):
+	$(call create-env,llvm,llvmdev=22.1.2 zlib zstd)
+
+# The stock back ends, and a newer SPIRV-Tools than the one that PoCL pins.
+$(PEERS_ENV):
+	$(call create-env,peers,libllvmspirv22 "spirv-tools>=2026")
+
+$(INTEL_ENV):
+	$(call create-env,intel,intel-opencl-rt)
+
+-include julia/julia.mk benches/bench.mk fuzz/fuzz.mk
