@@ -33,7 +33,9 @@ fn link_llvm() {
     println!("cargo:rerun-if-env-changed={PREFIX_VARIABLE}");
     println!("cargo:rustc-env=SPIRVGEN_LLVM_VERSION={}", answer(&["--version"]));
     println!("cargo:rustc-link-search=native={}", answer(&["--libdir"]));
-    for file in answer(&["--link-static", "--libnames", "irreader", "bitwriter", "analysis", "target"]).split_whitespace() {
+    for file in
+        answer(&["--link-static", "--libnames", "irreader", "bitwriter", "analysis", "target"]).split_whitespace()
+    {
         let name = file.trim_start_matches("lib").trim_end_matches(".a").trim_end_matches(".lib");
         println!("cargo:rustc-link-lib=static:-bundle={name}");
     }

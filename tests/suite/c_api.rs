@@ -1,16 +1,21 @@
 //! The shared library as a C program meets it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use harness::{Trial, finish, must, path};
+use harness::{Trial, corpus, finish, must, path};
+
+use crate::support::file;
+
+const CASE: &str = "julia-1.12/mapreduce_sum_i128";
 
 pub fn tests() -> Vec<Trial> {
     harness::tests![
         header_is_current,
         serves_a_c99_client,
         serves_a_cpp_client,
+        the_documented_example_runs,
         exports_what_the_header_declares,
         needs_only_system_libraries,
     ]
@@ -44,19 +49,19 @@ fn header_is_current() {
     expect_test::expect_file![path("include/spirvgen.h")].assert_eq(str::from_utf8(&header).unwrap());
 }
 
-/// Builds a program of `tests/c` against the header and the library.
-pub fn build_client(source: &str, compiler: &str, language: &[&str]) -> tempfile::TempPath {
+/// Builds a program against the header and the library.
+pub fn build_client(source: &Path, compiler: &str, language: &[&str]) -> tempfile::TempPath {
     let program = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     let mut build = Command::new(compiler);
     build.args(language).args(["-Wall", "-Wextra", "-pedantic", "-Werror", "-I"]).arg(path("include"));
-    output(build.arg(path("tests/c").join(source)).args(["-x", "none"]).arg(library()).arg("-o").arg(&program));
+    output(build.arg(source).args(["-x", "none"]).arg(library()).arg("-o").arg(&program));
     program
 }
 
 fn run_client(compiler: &str, language: &[&str]) {
-    let (client, name) = (build_client("client.c", compiler, language), "julia-1.12/mapreduce_sum_i128");
-    let spirv = must(finish(Command::new(&client).arg(path(format!("tests/corpus/{name}.bc")))).success());
-    assert!(spirv == must(harness::compile(harness::corpus::bitcode(name), &[("spirv-version", "1.2")])));
+    let client = build_client(&path("tests/c/client.c"), compiler, language);
+    let spirv = must(finish(Command::new(&client).arg(path(format!("tests/corpus/{CASE}.bc")))).success());
+    assert!(spirv == must(harness::compile(corpus::bitcode(CASE), &[("spirv-version", "1.2")])));
 }
 
 fn serves_a_c99_client() {
@@ -65,6 +70,14 @@ fn serves_a_c99_client() {
 
 fn serves_a_cpp_client() {
     run_client("c++", &["-std=c++11", "-x", "c++"]);
+}
+
+fn the_documented_example_runs() {
+    let page = fs::read_to_string(path("docs/c-api.md")).unwrap();
+    let source = file(page.split("```").find_map(|block| block.strip_prefix("c\n")).expect("an example"));
+    let (example, module) = (build_client(&source, "cc", &["-x", "c"]), path(format!("tests/corpus/{CASE}.bc")));
+    let spirv = must(finish(Command::new(&example).stdin(fs::File::open(module).unwrap())).success());
+    assert!(spirv == must(harness::compile(corpus::bitcode(CASE), &[("driver", "pocl")])));
 }
 
 /// Anything else could take the place of a symbol of Julia's LLVM or the driver's.

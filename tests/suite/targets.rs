@@ -1,0 +1,104 @@
+//! The output uses no more than the caller allowed, and is still right.
+
+use harness::corpus::{self, Case};
+use harness::{Trial, must};
+use rspirv::spirv::{Op, StorageClass};
+
+use crate::support::{Spirv, assert_says, cases};
+
+const FLOAT_ADD: &str = "SPV_EXT_shader_atomic_float_add";
+const FLOAT_MIN_MAX: &str = "SPV_EXT_shader_atomic_float_min_max";
+
+/// Each feature that the corpus uses, with the capability that it stands for.
+const FEATURES: [(&str, &str); 4] =
+    [("fp16", "Float16"), ("fp64", "Float64"), ("int64-atomics", "Int64Atomics"), ("generic", "GenericPointer")];
+
+pub fn tests() -> Vec<Trial> {
+    let mut tests = harness::tests![defaults_need_no_extension_and_no_fp16, an_extension_is_used_only_if_allowed];
+    for minor in 0..=6 {
+        tests.push(harness::test(format!("targets::version/1.{minor}"), move || version(minor)));
+    }
+    for (feature, capability) in FEATURES {
+        tests.push(harness::test(format!("targets::without/{feature}"), move || without(feature, capability)));
+    }
+    for name in cases(&["julia-1.12/", "julia-1.10-flat-globals/"]) {
+        tests.push(harness::test(format!("targets::pocl-cuda/{name}"), move || pocl_cuda(&name)));
+    }
+    for driver in ["pocl", "intel-cpu", "intel-gpu"] {
+        for name in cases(&["julia-1.12/mapreduce_f", "julia-1.12/barrier_", "julia-1.12/atomic_builtin"]) {
+            let title = format!("targets::{driver}/{name}");
+            tests.push(harness::test(title, move || corpus::run(&name, &[("driver", driver)])));
+        }
+    }
+    tests
+}
+
+/// The validator goes by the version in the header.
+fn version(minor: u8) {
+    let settings = [("spirv-version", &*format!("1.{minor}"))];
+    for name in cases(&["julia-1.12"]) {
+        let spirv = must(harness::compile(corpus::bitcode(&name), &settings).map_err(|why| format!("{name}: {why}")));
+        assert_eq!(spirv[4..8], [0, minor, 1, 0], "{name}");
+    }
+    // The drivers stop at 1.4.
+    if minor <= 4 {
+        for case in ["mapreduce_sum_i128", "space_constant_or_stack", "barrier_one_item_fails", "atomic_add_f32"] {
+            corpus::run(&format!("julia-1.12/{case}"), &settings);
+        }
+    }
+}
+
+fn without(feature: &str, capability: &str) {
+    let mut users = 0;
+    for name in cases(&["julia-1.12/"]) {
+        let compile = |feature| harness::compile(corpus::bitcode(&name), &[("feature", feature)]);
+        let uses = |spirv: &[u8]| Spirv::parse(spirv).capabilities().iter().any(|it| it == capability);
+        if !uses(&must(compile(feature))) {
+            continue;
+        }
+        users += 1;
+        let off = format!("no-{feature}");
+        match compile(&off) {
+            Ok(spirv) => {
+                assert!(!uses(&spirv), "{name}");
+                corpus::run(&name, &[("feature", &off)]);
+            }
+            Err(message) => assert_says(&message, &[feature, "cases.jl:"]),
+        }
+    }
+    assert!(users > 0, "no case uses {capability}");
+}
+
+fn defaults_need_no_extension_and_no_fp16() {
+    for name in corpus::names() {
+        let spirv = Spirv::parse(&must(spirvgen::compile(&corpus::bitcode(&name), &Default::default())).data);
+        assert!(spirv.0.header.as_ref().unwrap().version() <= (1, 4), "{name}");
+        assert!(!spirv.has(Op::Extension) && !spirv.capabilities().contains(&"Float16".into()), "{name}");
+    }
+}
+
+fn an_extension_is_used_only_if_allowed() {
+    for (case, op, needed, other) in [
+        ("julia-1.12/atomic_add_f32", Op::AtomicFAddEXT, FLOAT_ADD, FLOAT_MIN_MAX),
+        ("julia-1.12/atomic_builtin_fmax_generic", Op::AtomicFMaxEXT, FLOAT_MIN_MAX, FLOAT_ADD),
+    ] {
+        let both = [("extension", other), ("extension", needed)];
+        let (with, without) = (Spirv::of(corpus::bitcode(case), &both), Spirv::of(corpus::bitcode(case), &both[..1]));
+        assert!(with.has(op) && with.strings(Op::Extension) == [needed], "{case}");
+        assert!(!without.has(op) && !without.has(Op::Extension), "{case}");
+        corpus::run(case, &both);
+    }
+}
+
+/// What is written for PoCL's CUDA device is ordinary SPIR-V, so a CPU can check what it computes.
+fn pocl_cuda(name: &str) {
+    let output = must(spirvgen::compile(&corpus::bitcode(name), &harness::options(&[("driver", "pocl-cuda")])));
+    must(harness::validate(&output.data));
+    let spirv = Spirv::parse(&output.data);
+    assert!(!spirv.has_pointers_to(StorageClass::UniformConstant) && !spirv.has_pointers_to(StorageClass::Generic));
+    let mut case = Case::load(name);
+    if output.message.contains("printf") {
+        case.stdout.clear();
+    }
+    must(case.check(&must(harness::launch(&output.data, &[case.launch()]))[0]));
+}
