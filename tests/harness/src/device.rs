@@ -1,4 +1,4 @@
-//! The OpenCL calls. They run in the child process only, so a kernel that breaks memory harms no test but its own.
+//! The OpenCL calls. Tests make them in a child process, so a kernel that breaks memory harms no test but its own.
 
 use std::error::Error;
 use std::ffi::c_void;
@@ -29,18 +29,18 @@ const GUARD: [u8; 64] = [0xDB; 64];
 
 pub struct Device {
     queue: CommandQueue,
-    context: Context,
+    pub context: Context,
     /// Whether plain buffers tell their address. Otherwise addresses come from shared virtual memory.
     addressed: bool,
 }
 
-enum Memory<'a> {
+pub enum Memory<'a> {
     Plain { buffer: Buffer<u8>, size: usize },
     Shared { bytes: &'a mut [u8], context: &'a Context },
 }
 
 impl Memory<'_> {
-    fn address(&self) -> Result<u64> {
+    pub fn address(&self) -> Result<u64> {
         match self {
             Self::Plain { buffer, .. } => {
                 let bytes = memory::get_mem_object_data(buffer.get(), MEM_DEVICE_ADDRESS).map_err(ClError)?;
@@ -82,7 +82,7 @@ impl Device {
         Ok(Program::create_and_build_from_il(&self.context, spirv, "-cl-kernel-arg-info")?)
     }
 
-    fn allocate(&self, contents: &[u8], needs_address: bool) -> Result<Memory<'_>> {
+    pub fn allocate(&self, contents: &[u8], needs_address: bool) -> Result<Memory<'_>> {
         let guarded = [contents, &GUARD].concat();
         let (size, context) = (guarded.len(), &self.context);
         // SAFETY: each allocation has `size` bytes, and the write blocks until `guarded` has been read.
@@ -101,7 +101,7 @@ impl Device {
         }
     }
 
-    fn read(&self, memory: &Memory) -> Result<ByteBuf> {
+    pub fn read(&self, memory: &Memory) -> Result<ByteBuf> {
         let mut contents = match memory {
             Memory::Shared { bytes, .. } => bytes.to_vec(),
             Memory::Plain { buffer, size } => {
@@ -147,29 +147,35 @@ impl Device {
             }
         }
         if !addresses.is_empty() {
-            let key =
-                if self.addressed { KERNEL_EXEC_INFO_DEVICE_POINTERS } else { kernel::CL_KERNEL_EXEC_INFO_SVM_PTRS };
-            // SAFETY: the size is that of the list.
-            unsafe { kernel::set_kernel_exec_info(kernel.get(), key, 8 * addresses.len(), addresses.as_ptr().cast()) }
-                .map_err(ClError)?;
+            self.expose(kernel, &addresses)?;
         }
         Ok(memories)
+    }
+
+    /// Names the buffers that `kernel` reaches through addresses in its by-value arguments.
+    pub fn expose(&self, kernel: &Kernel, addresses: &[u64]) -> Result<()> {
+        let key = if self.addressed { KERNEL_EXEC_INFO_DEVICE_POINTERS } else { kernel::CL_KERNEL_EXEC_INFO_SVM_PTRS };
+        // SAFETY: the size is that of the list.
+        unsafe { kernel::set_kernel_exec_info(kernel.get(), key, 8 * addresses.len(), addresses.as_ptr().cast()) }
+            .map_err(|code| ClError(code).into())
+    }
+
+    /// Runs `kernel` to its end, and gives its time on the device's clock.
+    pub fn time(&self, kernel: &Kernel, items: &[usize], group: &[usize]) -> Result<Duration> {
+        assert_eq!(items.len(), group.len(), "dimensions of items and of a group");
+        let (dimensions, items, group) = (items.len().try_into()?, items.as_ptr(), group.as_ptr());
+        // SAFETY: both lists have `dimensions` entries.
+        let event =
+            unsafe { self.queue.enqueue_nd_range_kernel(kernel.get(), dimensions, ptr::null(), items, group, &[]) }?;
+        self.queue.finish()?;
+        Ok(Duration::from_nanos(event.profiling_command_end()? - event.profiling_command_start()?))
     }
 
     pub fn run(&self, program: &Program, launch: &Launch) -> Result<Outcome> {
         let kernel = Kernel::create(program, &launch.kernel)?;
         let memories = self.bind(&kernel, &launch.args)?;
-        assert_eq!(launch.items.len(), launch.group.len(), "dimensions of items and of a group");
-        let (dimensions, items, group) = (launch.items.len().try_into()?, launch.items.as_ptr(), launch.group.as_ptr());
-        let mut times = Vec::new();
-        for _ in 0..launch.runs {
-            // SAFETY: both lists have `dimensions` entries, and `memories` outlives the launch.
-            let event = unsafe {
-                self.queue.enqueue_nd_range_kernel(kernel.get(), dimensions, ptr::null(), items, group, &[])
-            }?;
-            self.queue.finish()?;
-            times.push(Duration::from_nanos(event.profiling_command_end()? - event.profiling_command_start()?));
-        }
+        let times =
+            (0..launch.runs).map(|_| self.time(&kernel, &launch.items, &launch.group)).collect::<Result<_>>()?;
         Ok(Outcome {
             buffers: memories.iter().map(|memory| self.read(memory)).collect::<Result<_>>()?,
             times,

@@ -27,7 +27,7 @@
 //! | `POCL_CACHE_DIR` | PoCL's kernel cache; by default `target/pocl-cache` |
 
 pub mod corpus;
-mod device;
+pub mod device;
 mod launch;
 mod library;
 mod process;
