@@ -1,0 +1,29 @@
+# Most of the time of a process's first kernel is Julia compiling GPUCompiler. This does it ahead of time.
+
+using .GPUCompiler: @compile_workload
+
+# On Julia 1.10 device code can leak into the host's cache while precompiling, so this calls no built-in.
+function sample_kernel(array)
+    for index in eachindex(array)
+        array[index + 1] += 1
+    end
+    return
+end
+
+"Takes a kernel on the device array type `array` through GPUCompiler. Touches neither a device nor the library."
+function warm_up(params::Params, array::Type)
+    @compile_workload begin
+        stock = CompilerConfig(SPIRVCompilerTarget(; version=v"1.4"), params; kernel=true, libraries=false)
+        config = for_spirvgen(stock, Device("generic", v"1.4", ["generic" => true]), "none")
+        job = CompilerJob(GPUCompiler.methodinstance(typeof(sample_kernel), Tuple{array}), config)
+        GPUCompiler.JuliaContext() do _
+            mod = regenerate(job)
+            LLVM.strip_debuginfo!(mod)
+            bitcode(mod)
+        end
+    end
+    precompile(GPUCompiler.mcgen, (Job, LLVM.Module, Format))
+    precompile(GPUCompiler.compile, (Symbol, Job))
+    precompile(__init__, ())
+    precompile(reconfigure, ())
+end

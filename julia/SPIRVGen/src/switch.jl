@@ -1,0 +1,155 @@
+# Which packages compile with spirvgen. Each extension registers its package as a client.
+
+Base.@kwdef struct Settings
+    enabled::Bool = true
+    kernel_abstractions::Bool = false
+    fallback::Bool = false
+    options::Options = Options()
+end
+
+struct Client
+    name::String
+    "Why the hook cannot take effect, or `nothing`."
+    problem::Union{Nothing,String}
+    "A world age in which the hook's methods exist."
+    world::UInt
+    "Makes the package configure its compiler anew, so that it sees the settings."
+    reconfigure::Function
+    "GPUCompiler's `compile_hook`: while it is set, cached kernels are compiled again."
+    compile_hook::Ref
+end
+Client(name::String, problem::String) = Client(name, problem, 0, Returns(nothing), Ref(nothing))
+
+const settings = Ref(Settings())
+const clients = Client[]
+const switch_lock = ReentrantLock()
+const compilation_count = Threads.Atomic{Int}(0)
+
+is_wanted(name::String)::Bool = settings[].enabled && (name != "KernelAbstractions" || settings[].kernel_abstractions)
+is_active(name::String)::Bool = is_wanted(name) && library_problem() === nothing
+
+function read_preferences!()::Nothing
+    preferences = Base.get_preferences(Base.PkgId(@__MODULE__).uuid)
+    function flag(name::String, default::Bool)::Bool
+        value = get(preferences, name, default)
+        value isa Bool && return value
+        @warn "The preference `$name` of SPIRVGen must be true or false, and is $(repr(value)). Taking $default."
+        return default
+    end
+    settings[] = Settings(flag("enabled", true), flag("kernel_abstractions", false), flag("fallback", false), Options())
+    return
+end
+
+function register!(client::Client)::Nothing
+    @lock switch_lock begin
+        push!(clients, client)
+        refresh(client)
+    end
+end
+
+function refresh(client::Client)::Nothing
+    problem = client.problem
+    if problem === nothing
+        Base.invokelatest(client.reconfigure)
+        if ccall(:jl_get_tls_world_age, UInt, ()) < client.world
+            problem = "this code runs in a world age from before SPIRVGen was loaded. Load it at the top level"
+        end
+    end
+    if problem !== nothing && is_wanted(client.name)
+        @warn "SPIRVGen cannot compile the kernels of $(client.name).jl: $problem."
+    end
+    return
+end
+
+function switch!(new::Settings)::Nothing
+    @lock switch_lock begin
+        settings[] = new
+        foreach(refresh, clients)
+    end
+end
+
+"""
+    enable!(; kernel_abstractions, fallback, options...)
+
+Compile the kernels of OpenCL.jl and oneAPI.jl with spirvgen from now on. Loading SPIRVGen does this,
+unless its preference `enabled` is `false`.
+
+- `kernel_abstractions=true` does the same for the PoCL back end of KernelAbstractions 0.10, which
+  runs every `CPU()` kernel.
+- `fallback=true` hands a kernel that spirvgen refuses to the stock back end, with a warning.
+- `options` are those of [`compile`](@ref), and override what the device reports.
+
+The two flags start as the preferences of the same names, or `false`, and keep their value until
+they are given again. `options` last until the next call.
+"""
+function enable!(; kernel_abstractions::Bool=settings[].kernel_abstractions, fallback::Bool=settings[].fallback, options...)::Nothing
+    named = named_options(options)
+    call_library(:spirvgen_compile, UInt8[], named)  # Throws for a missing library or a bad option.
+    switch!(Settings(true, kernel_abstractions, fallback, named))
+end
+
+"""
+    disable!()
+
+Compile kernels with the stock back end from now on. A kernel object that you already hold, as from
+`@opencl launch=false`, stays what it is.
+"""
+disable!()::Nothing = switch!(Settings(; enabled=false, settings[].kernel_abstractions, settings[].fallback))
+
+"""
+    compilations() -> Int
+
+How many kernels spirvgen has compiled for OpenCL.jl, oneAPI.jl and KernelAbstractions in this process.
+"""
+compilations()::Int = compilation_count[]
+
+"""
+    versioninfo(io=stdout)
+
+Print the library's version and path, and which of the loaded packages compile with it.
+"""
+function versioninfo(io::IO=stdout)::Nothing
+    println(io, "SPIRVGen ", pkgversion(@__MODULE__), " on Julia ", VERSION)
+    problem = library_problem()
+    if problem === nothing
+        println(io, "Library: ", library_version(), " with LLVM ", static_string(:spirvgen_llvm_version))
+        println(io, "Path: ", SPIRVGen_jll.libspirvgen_path)
+    else
+        println(io, "Library: ", problem)
+    end
+    for client in @lock(switch_lock, copy(clients))
+        state = client.problem !== nothing ? "off: $(client.problem)" : is_active(client.name) ? "on" : "off"
+        println(io, client.name, ".jl: ", state)
+    end
+    println(io, "Fallback: ", settings[].fallback ? "on" : "off")
+    isempty(settings[].options) || println(io, "Options: ", as_flags(settings[].options))
+    println(io, "Kernels compiled: ", compilations())
+end
+
+"Where the hook leaves its reports during `inspect(f)`; a task holds it under its type."
+struct Inspection
+    json::Bool
+    reports::Vector{String}
+end
+
+"""
+    inspect(f::Function; json=false) -> Vector{String}
+
+Call `f`, and describe each kernel that it launches through spirvgen, as `inspect` does for a module.
+
+    foreach(print, SPIRVGen.inspect(() -> sum(A)))
+"""
+function inspect(f::Function; json::Bool=false)::Vector{String}
+    index = findfirst(client -> client.problem === nothing && is_active(client.name), clients)
+    index === nothing && error("No loaded package compiles its kernels with SPIRVGen; see `SPIRVGen.versioninfo()`.")
+    inspection = Inspection(json, String[])
+    hook = clients[index].compile_hook
+    previous = hook[]
+    hook[] = something(previous, Returns(nothing))
+    try
+        task_local_storage(f, Inspection, inspection)
+    finally
+        hook[] = previous
+    end
+    return unique(inspection.reports)
+end
