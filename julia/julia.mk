@@ -30,6 +30,7 @@ test-julia: tarball $(MAIN_ENV) ## test the artifact and the Julia package in em
 	$(RUN_JULIA) julia/test/installation.jl $(TARBALL) "$(ENV)/main"
 
 test-ecosystem: tarball ## test with OpenCL.jl, oneAPI.jl and KernelAbstractions from the registry
+	@command -v ocloc >/dev/null || { echo "ocloc is missing. On Debian: apt-get install intel-opencl-icd" >&2; exit 1; }
 	$(RUN_JULIA) julia/test/ecosystem.jl "$(DIST_BUILD)/prefix"
 
 # glibc 2.28, and a libstdc++ to link statically that is as new as the one LLVM was built with.

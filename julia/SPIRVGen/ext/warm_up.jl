@@ -2,7 +2,9 @@
 
 using .GPUCompiler: @compile_workload
 
-# On Julia 1.10 device code can leak into the host's cache while precompiling, so this calls no built-in.
+# Before Julia 1.12, and on Windows, device code that is compiled now can leak into the host's cache.
+const WITH_RUNTIME = VERSION >= v"1.12" && !Sys.iswindows()
+
 function sample_kernel(array)
     for index in eachindex(array)
         array[index + 1] += 1
@@ -13,7 +15,7 @@ end
 "Takes a kernel on the device array type `array` through GPUCompiler. Touches neither a device nor the library."
 function warm_up(params::Params, array::Type)
     @compile_workload begin
-        stock = CompilerConfig(SPIRVCompilerTarget(; version=v"1.4"), params; kernel=true, libraries=false)
+        stock = CompilerConfig(SPIRVCompilerTarget(; version=v"1.4"), params; libraries=WITH_RUNTIME, validate=WITH_RUNTIME)
         config = for_spirvgen(stock, Device("generic", v"1.4", ["generic" => true]), "none")
         job = CompilerJob(GPUCompiler.methodinstance(typeof(sample_kernel), Tuple{array}), config)
         GPUCompiler.JuliaContext() do _

@@ -22,9 +22,10 @@ include("compatibility.jl")
 end
 
 function __init__()
-    problem = library_problem()
-    problem === nothing || @warn "SPIRVGen is not active: $problem"
     read_preferences!()
+    problem = library_problem()
+    precompiling = ccall(:jl_generating_output, Cint, ()) == 1
+    problem === nothing || precompiling || @warn "SPIRVGen is not active: $problem"
 end
 
 precompile(__init__, ())
