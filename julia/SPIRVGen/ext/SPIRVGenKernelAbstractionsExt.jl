@@ -27,8 +27,9 @@ else
         return SPIRVGen.is_active(NAME) ? for_spirvgen(config, describe(device)) : config
     end
 
-    precompile(Client.compiler_config, (cl.Device,))
-    warm_up(Params(), CLDeviceArray{Float32,1,AS.CrossWorkgroup})
+    warm_up(Params(), CLDeviceArray{Float32,1,AS.CrossWorkgroup}) do
+        precompile(Client.compiler_config, (cl.Device,))
+    end
 end
 
 end

@@ -31,8 +31,9 @@ else
         return SPIRVGen.is_active(NAME) ? for_spirvgen(config, describe(device)) : config
     end
 
-    precompile(Client.compiler_config, (oneL0.ZeDevice,))
-    warm_up(Params(), oneDeviceArray{Float32,1,AS.CrossWorkgroup})
+    warm_up(Params(), oneDeviceArray{Float32,1,AS.CrossWorkgroup}) do
+        precompile(Client.compiler_config, (oneL0.ZeDevice,))
+    end
 end
 
 end

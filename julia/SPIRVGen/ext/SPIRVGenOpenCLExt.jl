@@ -4,7 +4,7 @@ import OpenCL as Client
 import SPIRVGen
 
 const NAME = "OpenCL"
-const PROBLEM = SPIRVGen.client_problem(Client, :OpenCLCompilerParams, :clfunction_lock)
+const PROBLEM = SPIRVGen.client_problem(Client, :OpenCLCompilerParams, :clfunction_lock, :FEATURES)
 
 @static if PROBLEM !== nothing
     __init__() = SPIRVGen.register!(SPIRVGen.Client(NAME, PROBLEM))
@@ -24,8 +24,12 @@ else
         return takes_spirv && SPIRVGen.is_active(NAME) ? for_spirvgen(config, describe(device)) : config
     end
 
-    precompile(Client.compiler_config, (cl.Device,))
-    warm_up(Params(), CLDeviceArray{Float32,1,AS.CrossWorkgroup})
+    warm_up(Params(), CLDeviceArray{Float32,1,AS.CrossWorkgroup}) do
+        # OpenCL.jl has no workload, so its way to a launch is compiled too, but not run.
+        launch = @eval array -> Client.@opencl global_size = 1 sample_kernel(array)
+        precompile(launch, (Client.CLArray{Float32,1,cl.UnifiedDeviceMemory},))
+        foreach(feature -> precompile(feature.detect, (cl.Device,)), Client.FEATURES)
+    end
 end
 
 end

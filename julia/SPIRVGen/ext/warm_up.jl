@@ -12,10 +12,13 @@ function sample_kernel(array)
     return
 end
 
-"Takes a kernel on the device array type `array` through GPUCompiler. Touches neither a device nor the library."
-function warm_up(params::Params, array::Type)
+"""
+Takes a kernel on the device array type `array` through GPUCompiler, and calls `client_workload`.
+Touches neither a device nor the library, and does nothing unless the extension is being precompiled.
+"""
+function warm_up(client_workload::Function, params::Params, array::Type)
     @compile_workload begin
-        stock = CompilerConfig(SPIRVCompilerTarget(; version=v"1.4"), params; libraries=WITH_RUNTIME, validate=WITH_RUNTIME)
+        stock = CompilerConfig(SPIRVCompilerTarget(; version=v"1.4", supports_fp16=false), params; libraries=WITH_RUNTIME, validate=WITH_RUNTIME)
         config = for_spirvgen(stock, Device("generic", v"1.4", ["generic" => true]), "none")
         job = CompilerJob(GPUCompiler.methodinstance(typeof(sample_kernel), Tuple{array}), config)
         GPUCompiler.JuliaContext() do _
@@ -23,9 +26,10 @@ function warm_up(params::Params, array::Type)
             LLVM.strip_debuginfo!(mod)
             bitcode(mod)
         end
+        precompile(GPUCompiler.mcgen, (Job, LLVM.Module, Format))
+        precompile(GPUCompiler.compile, (Symbol, Job))
+        precompile(__init__, ())
+        precompile(reconfigure, ())
+        client_workload()
     end
-    precompile(GPUCompiler.mcgen, (Job, LLVM.Module, Format))
-    precompile(GPUCompiler.compile, (Symbol, Job))
-    precompile(__init__, ())
-    precompile(reconfigure, ())
 end
