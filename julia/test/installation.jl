@@ -46,6 +46,12 @@ function set_preferences(home::String, package::String, preferences::Pair...)
     open(io -> TOML.print(io, Dict(package => Dict(preferences...))), joinpath(home, "project", "LocalPreferences.toml"), "w")
 end
 
+function c_library(source::String)::String
+    path = tempname() * ".so"
+    run(pipeline(`cc -x c -shared -fPIC -o $path -`; stdin=IOBuffer(source)))
+    return path
+end
+
 file_url(path::String)::String = "file://" * replace(path, '%' => "%25", ' ' => "%20")
 
 @testset verbose = true "installation" begin
@@ -87,6 +93,30 @@ file_url(path::String)::String = "file://" * replace(path, '%' => "%25", ' ' => 
         @test occursin("Test Summary", output)
     end
 
+    @testset "garbage is collected during a call" begin
+        # Takes the library's place in the call. It gives up after a minute if the collector waits for it.
+        waiter = c_library("""
+            #include <unistd.h>
+            long wait_for_flag(volatile char *flags) {
+                flags[0] = 1;
+                for (int i = 0; i < 6000 && !flags[1]; i++) usleep(10000);
+                return flags[1];
+            }""")
+        @test julia(home, "-e", """
+            using Libdl, SPIRVGen
+            flags, action, answer = zeros(UInt8, 2), dlsym(dlopen(ARGS[1]), :wait_for_flag), Ref(C_NULL)
+            Threads.@threads :static for thread in 1:2
+                if thread == 1
+                    answer[] = SPIRVGen.call_gc_safe(action, flags, C_NULL)
+                else
+                    while flags[1] == 0; GC.safepoint(); Libc.systemsleep(0.01); end
+                    GC.gc()
+                    flags[2] = 1
+                end
+            end
+            print(Int(answer[]))""", waiter)[1] == "1"
+    end
+
     @testset "preferences" begin
         state = """using SPIRVGen; print(SPIRVGen.is_active.(["OpenCL", "KernelAbstractions"]), SPIRVGen.settings[].fallback)"""
         set_preferences(home, "SPIRVGen", "enabled" => false)
@@ -105,8 +135,7 @@ file_url(path::String)::String = "file://" * replace(path, '%' => "%25", ' ' => 
             set_preferences(home, "SPIRVGen_jll", "libspirvgen_path" => path)
             julia(home, "-e", "using SPIRVGen, Test; @test_throws \"make install\" SPIRVGen.compile(\"\")")[2]
         end
-        newer = joinpath(home, "newer.so")
-        run(pipeline(`cc -x c -shared -fPIC -o $newer -`; stdin=IOBuffer("unsigned spirvgen_abi_version(void) { return 2; }")))
+        newer = c_library("unsigned spirvgen_abi_version(void) { return 2; }")
         @test occursin(r"has ABI version 2, and this package needs 1.*`make install`", warning(newer))
         @test occursin(r"cannot be loaded.*correct or remove it", warning(joinpath(home, "missing.so")))
         @test occursin("is not libspirvgen", warning("$POCL/lib/libOpenCL.so.1"))
