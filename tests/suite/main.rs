@@ -15,6 +15,7 @@ mod refusals;
 mod state;
 mod support;
 mod targets;
+mod operations;
 
 fn main() -> std::process::ExitCode {
     harness::main(&[
@@ -31,5 +32,6 @@ fn main() -> std::process::ExitCode {
         refusals::tests,
         state::tests,
         targets::tests,
+        operations::tests,
     ])
 }
