@@ -16,6 +16,7 @@ mod state;
 mod support;
 mod targets;
 mod operations;
+mod random;
 
 fn main() -> std::process::ExitCode {
     harness::main(&[
@@ -33,5 +34,13 @@ fn main() -> std::process::ExitCode {
         state::tests,
         targets::tests,
         operations::tests,
+        random::tests,
     ])
+}
+
+/// The seeds of a random test: `SPIRVGEN_SEEDS=FIRST..END`, or else `default`.
+fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    let Ok(range) = std::env::var("SPIRVGEN_SEEDS") else { return default };
+    let ends = range.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    ends.filter(|seeds| !seeds.is_empty()).expect("SPIRVGEN_SEEDS=FIRST..END with FIRST below END")
 }

@@ -1,0 +1,1 @@
+; What legalized text calls and the host lacks.

@@ -1,0 +1,60 @@
+//! Runs kernels on the host's processor with LLVM's `lli`, where all address spaces are one.
+
+use std::fmt::Write;
+use std::fs;
+use std::time::Duration;
+
+use super::generator::{INPUT, Module};
+use super::{ROWS, input};
+
+/// The host's data layout agrees with [`harness::HEADER`] on every type that is generated.
+fn for_host(module: &str) -> String {
+    let lines = module.lines().filter(|line| !line.starts_with("target "));
+    lines.flat_map(|line| [line, "\n"]).collect::<String>().replace(" spir_kernel ", " ").replace(" spir_func ", " ")
+}
+
+fn main_module(kernels: &[Module], total: usize) -> String {
+    let bytes: String = input().iter().map(|byte| format!("\\{byte:02X}")).collect();
+    let (mut text, mut calls, mut written) = (include_str!("builtins.ll").to_owned(), String::new(), 0);
+    for Module { seed, output, .. } in kernels {
+        _ = writeln!(text, "declare void @k{seed}(ptr, ptr)");
+        for row in 0..ROWS {
+            let [from, to] = [("in", row * INPUT), ("out", written)]
+                .map(|(buffer, offset)| format!("ptr getelementptr (i8, ptr @{buffer}, i64 {offset})"));
+            _ = writeln!(calls, "call void @k{seed}({from}, {to})");
+            written += output;
+        }
+    }
+    format!(
+        "{text}
+         @in = constant [{} x i8] c\"{bytes}\", align 16
+         @out = global [{total} x i8] zeroinitializer, align 16
+         declare i64 @write(i32, ptr, i64)
+         define i32 @main() {{
+           {calls}
+           call i64 @write(i32 1, ptr @out, i64 {total})
+           ret i32 0
+         }}",
+        ROWS * INPUT
+    )
+}
+
+/// What each `@kSEED(in, out)` wrote for each row of the input. `texts` define them.
+pub fn run(kernels: &[Module], texts: &[String], level: &str) -> Result<Vec<u8>, String> {
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    let write = |name: String, text: String| {
+        fs::write(folder.path().join(&name), text).expect("a writable temporary folder");
+        name
+    };
+    let total = kernels.iter().map(|kernel| ROWS * kernel.output).sum();
+    let mut lli = harness::tool("llvm", "lli");
+    // Newer processors have a BFloat16 conversion that flushes denormals.
+    lli.current_dir(&folder).env("LLVM_DISABLE_SYMBOLIZATION", "1").args(["--jit-kind=mcjit", level, "-mcpu=generic"]);
+    for (index, text) in texts.iter().enumerate() {
+        lli.arg("--extra-module").arg(write(format!("{index}.ll"), for_host(text)));
+    }
+    lli.arg(write("main.ll".into(), main_module(kernels, total)));
+    let output = harness::finish_within(&mut lli, Duration::from_secs(60)).success()?;
+    assert_eq!(output.len(), total);
+    Ok(output)
+}
