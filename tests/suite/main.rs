@@ -10,12 +10,14 @@ mod drivers;
 mod inspect;
 mod launcher;
 mod limits;
+mod number;
 mod ocloc;
 mod refusals;
 mod state;
 mod support;
 mod targets;
 mod operations;
+mod passes;
 mod random;
 
 fn main() -> std::process::ExitCode {
@@ -34,6 +36,7 @@ fn main() -> std::process::ExitCode {
         state::tests,
         targets::tests,
         operations::tests,
+        passes::tests,
         random::tests,
     ])
 }

@@ -7,7 +7,7 @@ use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 
 use super::integers::reverse;
-use super::number::Type;
+use crate::number::Type;
 use super::table::{Table, product, triples};
 
 pub fn tests() -> Vec<Trial> {

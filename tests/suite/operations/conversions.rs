@@ -5,7 +5,7 @@ use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 
 use super::integers::WIDTHS;
-use super::number::{FLOATS, Type, power};
+use crate::number::{FLOATS, Type, power};
 use super::table::{Table, product};
 
 pub fn tests() -> Vec<Trial> {

@@ -7,7 +7,7 @@ use num_bigint::BigInt;
 use num_traits::{FromPrimitive, ToPrimitive};
 use rustc_apfloat::{Float, Round};
 
-use super::number::{FLOATS, Type, power, to_odd};
+use crate::number::{FLOATS, Type, power, to_odd};
 use super::table::{Table, product, triples};
 
 pub fn tests() -> Vec<Trial> {

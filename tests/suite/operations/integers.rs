@@ -6,7 +6,7 @@ use harness::Trial;
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero};
 
-use super::number::{Type, power};
+use crate::number::{Type, power};
 use super::table::{Table, product, triples};
 
 pub const WIDTHS: [u32; 11] = [1, 2, 7, 24, 33, 63, 65, 96, 128, 129, 256];

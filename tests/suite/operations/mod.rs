@@ -5,7 +5,6 @@ mod conversions;
 mod floats;
 mod integers;
 mod narrow_floats;
-mod number;
 mod table;
 
 pub fn tests() -> Vec<harness::Trial> {

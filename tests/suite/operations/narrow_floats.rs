@@ -5,7 +5,7 @@
 
 use harness::{Arg, Launch, Settings, Trial};
 
-use super::number::Type;
+use crate::number::Type;
 
 pub fn tests() -> Vec<Trial> {
     let test = |t: Type| harness::test(format!("operations::narrow_floats::{t}"), move || check(t, &[]));

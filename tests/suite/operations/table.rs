@@ -6,7 +6,7 @@ use std::fmt::Write;
 use harness::{Arg, Launch, Settings};
 use num_bigint::{BigInt, Sign};
 
-use super::number::Type;
+use crate::number::Type;
 
 /// Every choice of one value from each column.
 pub fn product(columns: &[&[BigInt]]) -> Vec<Vec<BigInt>> {
