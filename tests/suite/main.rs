@@ -7,18 +7,20 @@ mod c_api;
 mod cli;
 mod corpus;
 mod drivers;
+mod exits;
 mod inspect;
 mod launcher;
 mod limits;
+mod loops;
 mod number;
 mod ocloc;
+mod operations;
+mod passes;
+mod random;
 mod refusals;
 mod state;
 mod support;
 mod targets;
-mod operations;
-mod passes;
-mod random;
 
 fn main() -> std::process::ExitCode {
     harness::main(&[
@@ -28,16 +30,18 @@ fn main() -> std::process::ExitCode {
         cli::tests,
         corpus::tests,
         drivers::tests,
+        exits::tests,
         inspect::tests,
         launcher::tests,
         limits::tests,
+        loops::tests,
         ocloc::tests,
-        refusals::tests,
-        state::tests,
-        targets::tests,
         operations::tests,
         passes::tests,
         random::tests,
+        refusals::tests,
+        state::tests,
+        targets::tests,
     ])
 }
 

@@ -17,7 +17,15 @@ define spir_kernel void @integers(ptr addrspace(1) %x) {
   %smax = call i8 @llvm.vector.reduce.smax(<3 x i8> %v)
   %umin = call i8 @llvm.vector.reduce.umin(<3 x i8> %v)
   %umax = call i8 @llvm.vector.reduce.umax(<3 x i8> %v)
-  #STORE i8 %x add mul and or xor smin smax umin umax
+  call void @put_i8(ptr addrspace(1) %x, i64 0, i8 %add)
+  call void @put_i8(ptr addrspace(1) %x, i64 1, i8 %mul)
+  call void @put_i8(ptr addrspace(1) %x, i64 2, i8 %and)
+  call void @put_i8(ptr addrspace(1) %x, i64 3, i8 %or)
+  call void @put_i8(ptr addrspace(1) %x, i64 4, i8 %xor)
+  call void @put_i8(ptr addrspace(1) %x, i64 5, i8 %smin)
+  call void @put_i8(ptr addrspace(1) %x, i64 6, i8 %smax)
+  call void @put_i8(ptr addrspace(1) %x, i64 7, i8 %umin)
+  call void @put_i8(ptr addrspace(1) %x, i64 8, i8 %umax)
   ret void
 }
 
@@ -30,6 +38,23 @@ define spir_kernel void @floats(ptr addrspace(1) %x) {
   %max = call float @llvm.vector.reduce.fmax(<4 x float> %with_nan)
   %minimum = call float @llvm.vector.reduce.fminimum(<4 x float> %with_nan)
   %maximum = call float @llvm.vector.reduce.fmaximum(<4 x float> %with_nan)
-  #STORE float %x add mul min max minimum maximum
+  call void @put_float(ptr addrspace(1) %x, i64 0, float %add)
+  call void @put_float(ptr addrspace(1) %x, i64 1, float %mul)
+  call void @put_float(ptr addrspace(1) %x, i64 2, float %min)
+  call void @put_float(ptr addrspace(1) %x, i64 3, float %max)
+  call void @put_float(ptr addrspace(1) %x, i64 4, float %minimum)
+  call void @put_float(ptr addrspace(1) %x, i64 5, float %maximum)
+  ret void
+}
+
+define internal void @put_i8(ptr addrspace(1) %array, i64 %index, i8 %value) {
+  %at = getelementptr i8, ptr addrspace(1) %array, i64 %index
+  store i8 %value, ptr addrspace(1) %at
+  ret void
+}
+
+define internal void @put_float(ptr addrspace(1) %array, i64 %index, float %value) {
+  %at = getelementptr float, ptr addrspace(1) %array, i64 %index
+  store float %value, ptr addrspace(1) %at
   ret void
 }

@@ -7,8 +7,9 @@ use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 
 use super::integers::reverse;
-use crate::number::Type;
 use super::table::{Table, product, triples};
+use super::{code, mangle};
+use crate::number::Type;
 
 pub fn tests() -> Vec<Trial> {
     let test = |name: String, fill: fn(&mut Table, Type), t: Type| {
@@ -21,10 +22,6 @@ pub fn tests() -> Vec<Trial> {
     let math = [Type::Half, Type::Float, Type::Double].map(|t| test(format!("math_{t}"), math, t));
     let integer = [8, 16, 32, 64].map(|width| test(format!("integer_i{width}"), integer, Type::Int(width)));
     math.into_iter().chain(integer).collect()
-}
-
-fn mangle(name: &str, parameters: &str) -> String {
-    format!("_Z{}{name}{parameters}", name.len())
 }
 
 /// A name, whether LLVM has an intrinsic of that name too, and the function.
@@ -92,11 +89,7 @@ const BINARY: &[Function<Binary>] = &[
 ];
 
 fn math(table: &mut Table, t: Type) {
-    let (code, bits_code) = match t {
-        Type::Half => ("Dh", "t"),
-        Type::Float => ("f", "j"),
-        _ => ("d", "m"),
-    };
+    let (code, bits_code) = (code(t, true), code(Type::Int(t.bits()), false));
     let values = [-2.6, -0.7, 0.1, 0.3, 1.3, 2.4, 3.7].map(|value| t.encode(value));
     let (singles, pairs, int) = (product(&[&values]), product(&[&values, &values]), Type::Int(32));
     let names = |name, is_intrinsic: bool, count| {
@@ -141,7 +134,7 @@ fn math(table: &mut Table, t: Type) {
     }
 
     let sincos = mangle("sincos", &format!("{code}PV{code}"));
-    table.declare(&format!("{t} @{sincos}({t}, ptr)"));
+    table.declare(format!("declare {t} @{sincos}({t}, ptr)"));
     let through_memory =
         format!("%at = alloca {t}\n%sin = call {t} @{sincos}({t} %a, ptr %at)\n%cos = load {t}, ptr %at");
     let as_pair = format!(
@@ -158,7 +151,7 @@ fn math(table: &mut Table, t: Type) {
     for lanes in [2, 3, 4, 8, 16] {
         let (vector, last) = (format!("<{lanes} x {t}>"), lanes - 1);
         let atan2 = mangle("atan2", &format!("Dv{lanes}_{code}").repeat(2));
-        table.declare(&format!("{vector} @{atan2}({vector}, {vector})"));
+        table.declare(format!("declare {vector} @{atan2}({vector}, {vector})"));
         let body = format!(
             "%y = insertelement {vector} splat ({t} 1.0), {t} %a, i32 {last}
              %x = insertelement {vector} splat ({t} 2.0), {t} %b, i32 {last}
@@ -171,7 +164,7 @@ fn math(table: &mut Table, t: Type) {
 
 fn integer(table: &mut Table, t: Type) {
     let (width, edges) = (t.bits(), t.edges());
-    let [signed_code, unsigned_code] = [["c", "h"], ["s", "t"], ["i", "j"], ["l", "m"]][width.ilog2() as usize - 3];
+    let (signed_code, unsigned_code) = (code(t, true), code(t, false));
     let rows = [product(&[&edges]), product(&[&edges, &edges]), triples(&edges, &edges)];
     for (code, signed) in [(signed_code, true), (unsigned_code, false)] {
         let mut add = |name, count: usize, reference: &dyn Fn(&[BigInt]) -> Option<BigInt>| {

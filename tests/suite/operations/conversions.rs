@@ -5,8 +5,8 @@ use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 
 use super::integers::WIDTHS;
-use crate::number::{FLOATS, Type, power};
 use super::table::{Table, product};
+use crate::number::{FLOATS, Type, power};
 
 pub fn tests() -> Vec<Trial> {
     let test = |float: Type| {

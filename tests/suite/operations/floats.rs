@@ -7,8 +7,8 @@ use num_bigint::BigInt;
 use num_traits::{FromPrimitive, ToPrimitive};
 use rustc_apfloat::{Float, Round};
 
-use crate::number::{FLOATS, Type, power, to_odd};
 use super::table::{Table, product, triples};
+use crate::number::{FLOATS, Type, power, to_odd};
 
 pub fn tests() -> Vec<Trial> {
     let test = |name: String, t: Type, settings| {

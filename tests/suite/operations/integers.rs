@@ -6,8 +6,8 @@ use harness::Trial;
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero};
 
-use crate::number::{Type, power};
 use super::table::{Table, product, triples};
+use crate::number::{Type, power};
 
 pub const WIDTHS: [u32; 11] = [1, 2, 7, 24, 33, 63, 65, 96, 128, 129, 256];
 /// `bswap` wants a multiple of 16, and the widths of SPIR-V take paths of their own.

@@ -62,7 +62,8 @@ impl Operation {
 }
 
 impl Table {
-    /// `body` computes `%r` from `%a`, `%b` and `%c`. Where LLVM leaves the result open, `reference` gives `None`.
+    /// `body` computes `%r` from `%a`, `%b` and `%c`, and may use eight bytes of device memory at `%scratch`.
+    /// Where LLVM leaves the result open, `reference` gives `None`.
     pub fn add<R: Into<BigInt>>(
         &mut self,
         (operands, result): (&[Type], Type),
@@ -86,20 +87,21 @@ impl Table {
     ) {
         let call = format!("{result} @{function}({})", parameters(operands, ""));
         if !function.starts_with("llvm.") {
-            self.declare(&call);
+            self.declare(format!("declare {call}"));
         }
         self.add((operands, result), format!("%r = call {call}"), rows, reference);
     }
 
-    pub fn declare(&mut self, signature: &str) {
-        self.declarations.insert(format!("declare {signature}\n"));
+    /// Adds a line to the top of the module, once.
+    pub fn declare(&mut self, line: String) {
+        self.declarations.insert(line + "\n");
     }
 
     fn module(&self) -> String {
         let mut functions: String = self.declarations.iter().map(String::as_str).collect();
         let (mut calls, mut read, mut written) = (String::new(), 0, 0);
         for (n, Operation { operands, result, body, .. }) in self.operations.iter().enumerate() {
-            let head = format!("{result} @operation{n}({})", parameters(operands, ""));
+            let head = format!("{result} @operation{n}(ptr addrspace(1) %scratch, {})", parameters(operands, ""));
             _ = writeln!(functions, "define internal {head} {{\n{body}\nret {result} %r\n}}");
             for (&operand, name) in operands.iter().zip('a'..) {
                 let (slot, bits) = (slot(operand), operand.bits());
@@ -115,10 +117,10 @@ impl Table {
             let (slot, bits, arguments) = (slot(*result), result.bits(), parameters(operands, &n.to_string()));
             _ = writeln!(
                 calls,
-                "%r{n} = call {result} @operation{n}({arguments})
+                "%r{n}.at = getelementptr i8, ptr addrspace(1) %out, i64 {written}
+                 %r{n} = call {result} @operation{n}(ptr addrspace(1) %r{n}.at, {arguments})
                  %r{n}.bits = bitcast {result} %r{n} to i{bits}
                  %r{n}.slot = zext i{bits} %r{n}.bits to {slot}
-                 %r{n}.at = getelementptr i8, ptr addrspace(1) %out, i64 {written}
                  store {slot} %r{n}.slot, ptr addrspace(1) %r{n}.at, align 8"
             );
             written += slot_bytes(*result);

@@ -18,7 +18,8 @@ pub fn tests() -> Vec<Trial> {
     let files = entries(harness::path("tests/passes")).filter(|path| path.is_dir()).flat_map(entries);
     let test = |file: PathBuf| {
         let [name, pass] = [&*file, file.parent()?].map(|path| path.file_stem().unwrap().display().to_string());
-        (file.extension()? == "ll").then(|| harness::test(format!("passes::{pass}/{name}"), move || check(&file, &pass)))
+        (file.extension()? == "ll")
+            .then(|| harness::test(format!("passes::{pass}/{name}"), move || check(&file, &pass)))
     };
     files.filter_map(test).collect()
 }

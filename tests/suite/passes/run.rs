@@ -95,7 +95,8 @@ impl Run {
                     _ => format!("{:?}", of.decode(bits)),
                 };
                 if let Some(want) = want.as_ref().map(show).filter(|want| *want != show(&got)) {
-                    differences.push(format!("{kernel}, buffer {buffer}, element {index}: got {}, want {want}", show(&got)));
+                    differences
+                        .push(format!("{kernel}, buffer {buffer}, element {index}: got {}, want {want}", show(&got)));
                 }
             }
         }

@@ -1,0 +1,56 @@
+//! Random kernels with barriers, loops, calls and failing work-items, on a driver against a model.
+
+mod model;
+mod program;
+mod text;
+
+use std::fs;
+
+use harness::{Arg, Launch, Settings, Trial, must};
+use model::Results;
+use program::{GROUP, ITEMS, TABLE};
+
+const FORMS: [(&str, Settings); 2] = [("auto", &[]), ("general", &[("error-exits", "general")])];
+
+pub fn tests() -> Vec<Trial> {
+    let test = |seed, (form, settings)| harness::test(format!("exits::{form}/{seed}"), move || check(seed, settings));
+    let random = crate::seeds(0..12).flat_map(|seed| FORMS.map(|form| test(seed, form)));
+    random.chain(harness::tests![the_seeds_reach_both_forms]).collect()
+}
+
+fn check(seed: u64, settings: Settings) {
+    let program = program::generate(seed);
+    let (module, file) = (text::module(&program), harness::path(format!("target/random/exits-{seed}.ll")));
+    // From nobody failing to everybody.
+    let inputs: Vec<_> = [0, 10, 30, 80, 256].into_iter().flat_map(|rate| [0, 1, 2, 3].map(|it| (it, rate))).collect();
+    let launch = |&(argument, rate): &(u32, u32)| {
+        let Results { slots, counters, reports } = Results::default();
+        let buffers = [&slots[..], &counters, &reports, &TABLE].map(Arg::buffer);
+        Launch::new("k", [ITEMS as usize], [GROUP as usize], [&buffers[..], &[argument, rate].map(Arg::value)].concat())
+    };
+    let compare = || {
+        let outcomes =
+            harness::launch(&harness::compile(&module, settings)?, &inputs.iter().map(launch).collect::<Vec<_>>())?;
+        inputs.iter().zip(outcomes).try_for_each(|(&(argument, rate), outcome)| {
+            let got = Results { slots: outcome.buffer(0), counters: outcome.buffer(1), reports: outcome.buffer(2) };
+            let want = model::run(&program, argument, rate);
+            (got == want).then_some(()).ok_or(format!("argument {argument}, rate {rate}:\n got {got:?}\nwant {want:?}"))
+        })
+    };
+    if let Err(failure) = compare() {
+        must(fs::create_dir_all(harness::path("target/random")).and_then(|()| fs::write(&file, &module)));
+        panic!("{}: {failure}", file.display());
+    }
+}
+
+/// Otherwise `auto` and `general` could be one test run twice.
+fn the_seeds_reach_both_forms() {
+    for seed in 0..30 {
+        let module = text::module(&program::generate(seed));
+        let [auto, general] = FORMS.map(|(_, settings)| {
+            must(String::from_utf8(must(spirvgen::inspect(module.as_bytes(), &harness::options(settings))).data))
+        });
+        assert!(general.contains("general form") && !general.contains("cheap form"), "seed {seed}: {general}");
+        assert!(auto.contains("cheap form") || program::reads_memory(seed), "seed {seed}: {auto}");
+    }
+}
