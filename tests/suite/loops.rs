@@ -13,7 +13,10 @@ const LENGTH: usize = 20 * ITEMS;
 
 pub fn tests() -> Vec<Trial> {
     let test = |seed| harness::test(format!("loops::{seed}"), move || compare(seed));
-    crate::seeds(PLAIN.start..10).map(test).chain(harness::tests![plain_loops_are_optimized, uniform_divisors]).collect()
+    crate::seeds(PLAIN.start..10)
+        .map(test)
+        .chain(harness::tests![plain_loops_are_optimized, uniform_divisors])
+        .collect()
 }
 
 /// These seeds give grid-stride sums with nothing in the way of an optimization, one for each kind of exit test.
@@ -54,7 +57,8 @@ const BODIES: [&str; 7] = [
     "%row = udiv i64 %i, %divisor\n%weight = uitofp i64 %row to float\n%term = fmul float %x, %weight\n%new = fadd float %sum, %term",
 ];
 
-const STORE: &str = "%mine = getelementptr float, ptr addrspace(1) %out, i64 %id\nstore float %total, ptr addrspace(1) %mine";
+const STORE: &str =
+    "%mine = getelementptr float, ptr addrspace(1) %out, i64 %id\nstore float %total, ptr addrspace(1) %mine";
 
 /// The usual tree in local memory, as deep as the group is large.
 const TREE: &str = "%slot = getelementptr float, ptr addrspace(3) @shared, i64 %local
@@ -140,7 +144,8 @@ after:
 fn launches() -> Vec<Launch> {
     let mut random = Rng::with_seed(0);
     let data: Vec<_> = (0..LENGTH).map(|_| (random.f32() - 0.5) * (1 << random.u8(..20)) as f32).collect();
-    let sizes = [0, 1, GROUP + 1, ITEMS, ITEMS + 1, 4 * ITEMS - 1, 4 * ITEMS, 8 * ITEMS + 5, LENGTH - GROUP - 3, LENGTH];
+    let sizes =
+        [0, 1, GROUP + 1, ITEMS, ITEMS + 1, 4 * ITEMS - 1, 4 * ITEMS, 8 * ITEMS + 5, LENGTH - GROUP - 3, LENGTH];
     let mut launches = Vec::new();
     // A load made too early with the largest step would fault, and four such steps wrap around.
     for (n, step) in sizes.into_iter().flat_map(|n| [ITEMS, ITEMS + 3, 1 << 62 | 1 << 50].map(|step| (n, step))) {
