@@ -1,0 +1,6 @@
+# The corpus's field with no bounds check on its cells.
+#
+#     GROUP=256 julia tests/corpus/source/generate.jl benches/modules/inbounds.jl benches/modules/inbounds field_dims
+
+load("tests/corpus/source/cases.jl")
+Base.getindex(f::Field, i::Int, j::Int, k::Int) = @inbounds f.data[((i, j, k) .+ f.halo)...]
