@@ -1,0 +1,170 @@
+//! Graph algorithms. None recurses, since a function may have 100,000 blocks and the stack 1 MB.
+
+use super::{Block, Function};
+use smallvec::SmallVec;
+
+pub fn postorder<I: Iterator<Item = usize>>(
+    count: usize,
+    roots: impl IntoIterator<Item = usize>,
+    successors: impl Fn(usize) -> I,
+) -> Vec<usize> {
+    let mut seen = vec![false; count];
+    let mut order = Vec::with_capacity(count);
+    let mut stack = Vec::with_capacity(count.min(64));
+    for root in roots {
+        if !std::mem::replace(&mut seen[root], true) {
+            stack.push((root, successors(root)));
+        }
+        while let Some((node, rest)) = stack.last_mut() {
+            match rest.find(|&next| !seen[next]) {
+                Some(next) => {
+                    seen[next] = true;
+                    stack.push((next, successors(next)));
+                }
+                None => {
+                    order.push(*node);
+                    stack.pop();
+                }
+            }
+        }
+    }
+    order
+}
+
+/// Each node's neighbours in one direction.
+pub type Graph = Vec<SmallVec<[u32; 4]>>;
+
+pub fn reversed(graph: &Graph) -> Graph {
+    let mut reverse = vec![SmallVec::new(); graph.len()];
+    for (from, targets) in graph.iter().enumerate() {
+        targets.iter().for_each(|&to| reverse[to as usize].push(from as u32));
+    }
+    reverse
+}
+
+pub fn neighbours(graph: &Graph, node: usize) -> impl DoubleEndedIterator<Item = usize> + '_ {
+    graph[node].iter().map(|&next| next as usize)
+}
+
+/// Marks the nodes that `roots` reach, themselves included.
+pub fn reachable(graph: &Graph, roots: impl IntoIterator<Item = usize>) -> Vec<bool> {
+    let mut marks = vec![false; graph.len()];
+    postorder(graph.len(), roots, |node| neighbours(graph, node)).into_iter().for_each(|node| marks[node] = true);
+    marks
+}
+
+const NONE: u32 = u32::MAX;
+
+pub struct Dominators {
+    parent: Vec<u32>,
+    /// Each node's span in a walk of the tree.
+    spans: Vec<(u32, u32)>,
+    /// The nodes that the root reaches, in reverse postorder.
+    pub order: Vec<usize>,
+}
+
+impl Dominators {
+    /// The iterative algorithm of Cooper, Harvey and Kennedy.
+    pub fn new(successors: &Graph, predecessors: &Graph, root: usize) -> Self {
+        let count = successors.len();
+        let mut order = postorder(count, [root], |node| neighbours(successors, node).rev());
+        order.reverse();
+        let mut rank = vec![NONE; count];
+        order.iter().zip(0..).for_each(|(&node, position)| rank[node] = position);
+        let mut parent = vec![NONE; count];
+        parent[root] = root as u32;
+        let mut changed = true;
+        let mut inputs = Vec::new();
+        while std::mem::take(&mut changed) {
+            for &node in &order[1..] {
+                let meet = |mut left: usize, mut right: usize| {
+                    while left != right {
+                        let deeper = if rank[left] > rank[right] { &mut left } else { &mut right };
+                        *deeper = parent[*deeper] as usize;
+                    }
+                    left
+                };
+                inputs.clear();
+                inputs.extend(neighbours(predecessors, node).filter(|&from| parent[from] != NONE));
+                // Deepest first, or a block that a long chain of checks exits to takes quadratic time.
+                inputs.sort_unstable_by_key(|&from| std::cmp::Reverse(rank[from]));
+                let found = inputs.iter().copied().reduce(meet).expect("a node follows one before it") as u32;
+                changed |= std::mem::replace(&mut parent[node], found) != found;
+            }
+        }
+        let mut sizes = vec![1; count];
+        order[1..].iter().rev().for_each(|&node| sizes[parent[node] as usize] += sizes[node]);
+        let (mut spans, mut next) = (vec![(NONE, 0); count], vec![1; count]);
+        spans[root] = (0, sizes[root]);
+        for &node in &order[1..] {
+            let start = next[parent[node] as usize];
+            next[parent[node] as usize] += sizes[node];
+            (spans[node], next[node]) = ((start, start + sizes[node]), start + 1);
+        }
+        parent[root] = NONE;
+        Self { parent, spans, order }
+    }
+
+    pub fn parent(&self, node: usize) -> Option<usize> {
+        (self.parent[node] != NONE).then_some(self.parent[node] as usize)
+    }
+
+    pub fn dominates(&self, above: usize, below: usize) -> bool {
+        (self.spans[above].0..self.spans[above].1).contains(&self.spans[below].0)
+    }
+}
+
+/// A function's control flow, with blocks as their indices.
+pub struct Cfg {
+    pub successors: Graph,
+    pub predecessors: Graph,
+    pub dominators: Dominators,
+}
+
+impl Cfg {
+    pub fn new(f: &Function) -> Self {
+        let targets = |block| f.successors(block).map(|to| to.index() as u32).collect();
+        let successors = f.block_ids().map(targets).collect();
+        let predecessors = reversed(&successors);
+        let dominators = Dominators::new(&successors, &predecessors, 0);
+        Self { successors, predecessors, dominators }
+    }
+
+    /// Post-dominators in the part of the graph that `keep` selects. The node after the last is their root.
+    /// It follows every block without a successor, and one block of each endless loop.
+    pub fn post_dominators(&self, keep: impl Fn(usize, usize) -> bool) -> Dominators {
+        let end = self.successors.len();
+        let kept = |from: usize| self.successors[from].iter().copied().filter(|&to| keep(from, to as usize)).collect();
+        let mut forward: Graph = (0..end).map(kept).collect();
+        forward.iter_mut().filter(|targets| targets.is_empty()).for_each(|targets| targets.push(end as u32));
+        forward.push(SmallVec::new());
+        let mut backward = reversed(&forward);
+        let mut ends = reachable(&backward, [end]);
+        for &node in self.dominators.order.iter().rev() {
+            if !ends[node] {
+                forward[node].push(end as u32);
+                backward[end].push(node as u32);
+                let mut work = vec![node];
+                while let Some(next) = work.pop() {
+                    if !std::mem::replace(&mut ends[next], true) {
+                        work.extend(neighbours(&backward, next));
+                    }
+                }
+            }
+        }
+        Dominators::new(&backward, &forward, end)
+    }
+
+    /// The blocks that jump back to `header`.
+    pub fn latches(&self, header: usize) -> impl Iterator<Item = usize> + '_ {
+        neighbours(&self.predecessors, header).filter(move |&from| self.dominators.dominates(header, from))
+    }
+}
+
+impl Function {
+    /// The reachable blocks, each after its dominators.
+    pub fn reverse_postorder(&self) -> Vec<Block> {
+        let successors = |index| self.successors(Block::new(index)).rev().map(Block::index);
+        postorder(self.blocks.len(), [0], successors).into_iter().rev().map(Block::new).collect()
+    }
+}

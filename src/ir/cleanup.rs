@@ -1,0 +1,126 @@
+//! Removes what cannot run or is not used.
+
+use super::{Block, Edge, Exit, ExitKind, Flags, Function, FunctionId, Module, Op, Value};
+
+impl Function {
+    /// Drops unreachable blocks, and numbers the others in reverse postorder.
+    pub fn sort_blocks(&mut self) {
+        for block in self.block_ids() {
+            let exit = &self[block].exit;
+            if exit.kind == ExitKind::Branch
+                && let Op::Const(condition) = self[exit.args[0]].op
+            {
+                self[block].exit = Exit::jump(exit.edges[usize::from(condition == 0)].clone());
+            }
+        }
+        let order = self.reverse_postorder();
+        if order.iter().copied().eq(self.block_ids()) {
+            return;
+        }
+        let mut renamed = vec![Self::ENTRY; self.blocks.len()];
+        order.iter().enumerate().for_each(|(position, block)| renamed[block.index()] = Block::new(position));
+        self.blocks = order.iter().map(|&block| std::mem::take(&mut self[block])).collect();
+        let edges = self.blocks.iter_mut().flat_map(|block| &mut block.exit.edges);
+        edges.for_each(|edge| edge.to = renamed[edge.to.index()]);
+    }
+
+    /// Every pair of a block parameter and a value that an edge passes to it, sorted by parameter.
+    pub fn param_inputs(&self) -> ParamInputs {
+        let mut pairs = Vec::new();
+        for edge in self.blocks.iter().flat_map(|block| &block.exit.edges).filter(|edge| !edge.args.is_empty()) {
+            pairs.extend(self[edge.to].params.iter().copied().zip(edge.args.iter().copied()));
+        }
+        pairs.sort_unstable();
+        ParamInputs(pairs)
+    }
+
+    /// Marks `roots` and every value that they are computed from.
+    pub fn slice(&self, mut roots: Vec<Value>) -> Vec<bool> {
+        let inputs = self.param_inputs();
+        let mut marks = vec![false; self.values.len()];
+        while let Some(value) = roots.pop() {
+            if !std::mem::replace(&mut marks[value.index()], true) {
+                match self[value].op {
+                    Op::Param => roots.extend(inputs.of(value)),
+                    _ => roots.extend(self[value].args.iter().filter(|arg| !marks[arg.index()])),
+                }
+            }
+        }
+        marks
+    }
+
+    pub fn remove_dead_code(&mut self) {
+        let mut roots = Vec::with_capacity(self.values.len() / 2);
+        for block in &self.blocks {
+            let needed = |&&value: &&Value| self[value].op.has_effect() || self[value].flags.has(Flags::VOLATILE);
+            roots.extend(block.insts.iter().filter(needed).chain(&block.exit.args));
+        }
+        let live = self.slice(roots);
+        self.blocks.iter_mut().for_each(|block| block.insts.retain(|value| live[value.index()]));
+        self.retain_params(|param| live[param.index()]);
+    }
+
+    /// Removes block parameters, and the arguments for them. The function's own stay.
+    pub fn retain_params(&mut self, keep: impl Fn(Value) -> bool) {
+        if self.blocks[1..].iter().all(|block| block.params.iter().all(|&param| keep(param))) {
+            return;
+        }
+        for block in self.block_ids() {
+            let mut edges = std::mem::take(&mut self[block].exit.edges);
+            for Edge { to, args } in &mut edges {
+                let mut params = self[*to].params.iter();
+                args.retain(|_| params.next().is_some_and(|&param| keep(param)));
+            }
+            self[block].exit.edges = edges;
+        }
+        self.blocks[1..].iter_mut().for_each(|block| block.params.retain(|param| keep(*param)));
+    }
+
+    /// Replaces each block parameter that only ever gets one value.
+    pub fn remove_trivial_params(&mut self) {
+        let inputs = self.param_inputs();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for group in inputs.0.chunk_by(|left, right| left.0 == right.0) {
+                let param = group[0].0;
+                let mut others = group.iter().map(|pair| self.resolve(pair.1)).filter(|&input| input != param);
+                if self[param].op == Op::Param
+                    && let Some(only) = others.next()
+                    && others.all(|input| input == only)
+                {
+                    self.replace(param, only);
+                    changed = true;
+                }
+            }
+        }
+        let replaced: Vec<bool> = self.values.iter().map(|inst| inst.op == Op::Alias).collect();
+        self.retain_params(|param| !replaced[param.index()]);
+        self.apply_replacements();
+    }
+}
+
+pub struct ParamInputs(pub Vec<(Value, Value)>);
+
+impl ParamInputs {
+    pub fn of(&self, param: Value) -> impl Iterator<Item = Value> + '_ {
+        let start = self.0.partition_point(|pair| pair.0 < param);
+        self.0[start..].iter().take_while(move |pair| pair.0 == param).map(|pair| pair.1)
+    }
+}
+
+impl Module {
+    /// Drops the functions that no kernel calls. The others keep their order.
+    pub fn remove_dead_functions(&mut self) {
+        let mut live = self.callees_first(self.kernels());
+        if live.len() == self.functions.len() {
+            return;
+        }
+        live.sort_unstable();
+        self.functions = live.iter().map(|&id| std::mem::take(&mut self[id])).collect();
+        for inst in self.functions.iter_mut().flat_map(|f| &mut f.values) {
+            if let Op::Call(callee) = &mut inst.op {
+                *callee = FunctionId::new(live.binary_search(callee).unwrap_or(0));
+            }
+        }
+    }
+}

@@ -1,0 +1,321 @@
+//! Functions: an arena of values, and blocks that put some of them in order.
+
+use super::{Flags, FunctionId, GlobalId, Kernel, Loc, MAX_INSTRUCTIONS, Op, Space, Type, arena, index};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+index!(Value);
+index!(Block);
+
+pub type Values = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    pub flags: Flags,
+    pub loc: Loc,
+    pub args: Values,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub to: Block,
+    pub args: Values,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ExitKind {
+    Jump,
+    /// Takes the first edge if the argument is true.
+    Branch,
+    /// Takes edge `n` if the first argument equals the constant argument `n`, and else edge 0.
+    Switch,
+    Return,
+    /// `unreachable` or a trap: the work-item ends here.
+    #[default]
+    Fail,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Exit {
+    pub kind: ExitKind,
+    pub loc: Loc,
+    pub args: Values,
+    pub edges: SmallVec<[Edge; 2]>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    pub params: Values,
+    pub insts: Vec<Value>,
+    pub exit: Exit,
+}
+
+#[derive(Clone, Default)]
+pub struct Function {
+    pub name: String,
+    pub param_names: Vec<String>,
+    pub returns: Vec<Type>,
+    pub kernel: Option<Kernel>,
+    pub no_inline: bool,
+    pub values: Vec<Inst>,
+    /// The first is the entry. Its parameters are the function's, and no edge leads to it.
+    pub blocks: Vec<BlockData>,
+    constants: FxHashMap<(Op, Type), Value>,
+}
+
+arena!(Function, values, Value, Inst);
+arena!(Function, blocks, Block, BlockData);
+
+impl Edge {
+    pub fn new(to: Block, args: &[Value]) -> Self {
+        Self { to, args: Values::from_slice(args) }
+    }
+}
+
+impl From<Block> for Edge {
+    fn from(to: Block) -> Self {
+        Self { to, args: Values::new() }
+    }
+}
+
+impl Exit {
+    pub fn jump(edge: Edge) -> Self {
+        Self { kind: ExitKind::Jump, edges: smallvec![edge], ..Self::default() }
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = Value> + '_ {
+        self.args.iter().chain(self.edges.iter().flat_map(|edge| &edge.args)).copied()
+    }
+
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.args.iter_mut().chain(self.edges.iter_mut().flat_map(|edge| &mut edge.args))
+    }
+}
+
+/// The payload of the panic that stops a function from growing without bound.
+pub struct TooLarge;
+
+impl Function {
+    pub const ENTRY: Block = Block(0);
+
+    pub fn new(name: String, params: &[Type], returns: Vec<Type>) -> Self {
+        let mut function = Self { name, returns, ..Self::default() };
+        function.add_block(params);
+        function
+    }
+
+    pub fn params(&self) -> &[Value] {
+        &self[Self::ENTRY].params
+    }
+
+    /// Makes a value that stands in no block yet.
+    pub fn add(&mut self, inst: Inst) -> Value {
+        if self.values.len() >= MAX_INSTRUCTIONS {
+            // Unwinding spares every expansion an error path. This call prints nothing.
+            std::panic::resume_unwind(Box::new(TooLarge));
+        }
+        self.values.push(inst);
+        Value::new(self.values.len() - 1)
+    }
+
+    fn add_plain(&mut self, op: Op, ty: Type, args: Values) -> Value {
+        self.add(Inst { op, ty, flags: Flags::NONE, loc: Loc::default(), args })
+    }
+
+    pub fn add_block(&mut self, params: &[Type]) -> Block {
+        let params = params.iter().map(|&ty| self.new_param(ty)).collect();
+        self.blocks.push(BlockData { params, ..BlockData::default() });
+        Block::new(self.blocks.len() - 1)
+    }
+
+    pub fn new_param(&mut self, ty: Type) -> Value {
+        self.add_plain(Op::Param, ty, Values::new())
+    }
+
+    pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
+        let param = self.new_param(ty);
+        self[block].params.push(param);
+        param
+    }
+
+    fn intern(&mut self, op: Op, ty: Type) -> Value {
+        if let Some(&known) = self.constants.get(&(op, ty))
+            && (self[known].op, self[known].ty) == (op, ty)
+        {
+            return known;
+        }
+        let value = self.add_plain(op, ty, Values::new());
+        self.constants.insert((op, ty), value);
+        value
+    }
+
+    /// A constant from its bits, cut or zero-extended to the type.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.constant_from(ty, |limb| if limb == 0 { bits } else { 0 })
+    }
+
+    /// A constant from a function that gives its bits, 64 at a time.
+    pub fn constant_from(&mut self, ty: Type, limb: impl Fn(u32) -> u64) -> Value {
+        if ty.bits() <= 64 {
+            return self.intern(Op::Const(limb(0) & ty.mask()), ty);
+        }
+        let masked = |index: u32| limb(index) & Type::int(ty.bits() - 64 * index).mask();
+        let limbs = (0..ty.bits().div_ceil(64)).map(|index| self.intern(Op::Const(masked(index)), Type::I64)).collect();
+        self.add_plain(Op::WideConst, ty, limbs)
+    }
+
+    pub fn global(&mut self, id: GlobalId, space: Space) -> Value {
+        self.intern(Op::Global(id), Type::Ptr(space))
+    }
+
+    /// This function's version of a constant of `other`.
+    pub fn copy_constant(&mut self, other: &Self, value: Value) -> Value {
+        let Inst { op, ty, ref args, .. } = other[value];
+        match op {
+            Op::WideConst => self.constant_from(ty, |limb| other.bits(args[limb as usize]).unwrap_or(0)),
+            _ => self.intern(op, ty),
+        }
+    }
+
+    /// A constant's bits, if they fit.
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        let Inst { op, ref args, .. } = self[value];
+        match op {
+            Op::Const(bits) => Some(bits),
+            Op::WideConst if args[1..].iter().all(|&limb| self[limb].op == Op::Const(0)) => self.bits(args[0]),
+            _ => None,
+        }
+    }
+
+    pub fn types(&self, values: &[Value]) -> SmallVec<[Type; 8]> {
+        values.iter().map(|&value| self[value].ty).collect()
+    }
+
+    pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
+        (0..self.blocks.len()).map(Block::new)
+    }
+
+    pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + '_ {
+        self[block].exit.edges.iter().map(|edge| edge.to)
+    }
+
+    /// The instructions that stand in a block.
+    pub fn insts(&self) -> impl Iterator<Item = (Value, &Inst)> {
+        self.blocks.iter().flat_map(|block| &block.insts).map(|&value| (value, &self[value]))
+    }
+
+    pub fn any(&self, test: impl Fn(&Inst) -> bool) -> bool {
+        self.insts().any(|(_, inst)| test(inst))
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = (Value, FunctionId)> + '_ {
+        self.insts().filter_map(|(value, inst)| if let Op::Call(callee) = inst.op { Some((value, callee)) } else { None })
+    }
+
+    /// Calls `visit` for every use of a value.
+    pub fn for_each_use(&self, mut visit: impl FnMut(Value)) {
+        for block in &self.blocks {
+            block.insts.iter().for_each(|&value| self[value].args.iter().for_each(|&arg| visit(arg)));
+            block.exit.operands().for_each(&mut visit);
+        }
+    }
+
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.values.len()];
+        self.for_each_use(|value| counts[value.index()] += 1);
+        counts
+    }
+
+    /// The globals in use, with repeats.
+    pub fn globals(&self) -> Vec<GlobalId> {
+        let mut globals = Vec::new();
+        self.for_each_use(|value| {
+            if let Op::Global(id) = self[value].op {
+                globals.push(id);
+            }
+        });
+        globals
+    }
+
+    /// For each value, the block that defines it. Constants count as the entry's.
+    pub fn homes(&self) -> Vec<Block> {
+        let mut homes = vec![Self::ENTRY; self.values.len()];
+        for block in self.block_ids() {
+            self[block].params.iter().chain(&self[block].insts).for_each(|value| homes[value.index()] = block);
+        }
+        homes
+    }
+
+    /// The pointer that `pointer` was made from by offsets and casts.
+    pub fn base(&self, mut pointer: Value) -> Value {
+        while matches!(self[pointer].op, Op::PtrAdd | Op::SpaceCast | Op::Alias) {
+            pointer = self[pointer].args[0];
+        }
+        pointer
+    }
+
+    /// Strips constant offsets and casts from a pointer, and sums the offsets.
+    pub fn base_and_offset(&self, mut pointer: Value) -> (Value, u64) {
+        let mut offset = 0u64;
+        loop {
+            let Inst { op, ref args, .. } = self[pointer];
+            match (op, args.get(1).and_then(|&step| self.bits(step))) {
+                (Op::PtrAdd, Some(step)) => offset = offset.wrapping_add(step),
+                (Op::SpaceCast | Op::Alias, _) => {}
+                _ => return (pointer, offset),
+            }
+            pointer = args[0];
+        }
+    }
+
+    /// Makes `old` stand for `new`. Call [`Self::apply_replacements`] before the uses are read again.
+    pub fn replace(&mut self, old: Value, new: Value) {
+        self[old].op = Op::Alias;
+        self[old].args = smallvec![new];
+    }
+
+    pub fn resolve(&self, value: Value) -> Value {
+        resolve(&self.values, value)
+    }
+
+    pub fn resolve_args(&mut self, value: Value) {
+        for index in 0..self[value].args.len() {
+            self[value].args[index] = self.resolve(self[value].args[index]);
+        }
+    }
+
+    pub fn apply_replacements(&mut self) {
+        let mut blocks = std::mem::take(&mut self.blocks);
+        for block in &mut blocks {
+            block.insts.retain(|&value| self[value].op != Op::Alias);
+            block.insts.iter().for_each(|&value| self.resolve_args(value));
+            block.exit.operands_mut().for_each(|operand| *operand = resolve(&self.values, *operand));
+        }
+        self.blocks = blocks;
+    }
+
+    /// Moves the instructions from `position` on, and the exit, to a new block that `block` jumps to.
+    pub fn split_block(&mut self, block: Block, position: usize) -> Block {
+        let tail = self.add_block(&[]);
+        self[tail].insts = self[block].insts.split_off(position);
+        self[tail].exit = std::mem::replace(&mut self[block].exit, Exit::jump(tail.into()));
+        tail
+    }
+
+    /// Puts an empty block on an edge, so that the edge itself passes no arguments.
+    pub fn split_edge(&mut self, from: Block, index: usize) -> Block {
+        let middle = self.add_block(&[]);
+        let edge = std::mem::replace(&mut self[from].exit.edges[index], middle.into());
+        self[middle].exit = Exit::jump(edge);
+        middle
+    }
+}
+
+fn resolve(values: &[Inst], mut value: Value) -> Value {
+    while values[value.index()].op == Op::Alias {
+        value = values[value.index()].args[0];
+    }
+    value
+}

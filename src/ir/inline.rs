@@ -1,0 +1,114 @@
+//! The inliner.
+
+use super::{Builder, Edge, ExitKind, Function, FunctionId, Inst, Module, Op, Rewrite, Type, Value, Values};
+use rustc_hash::FxHashMap;
+
+impl Builder<'_> {
+    /// Builds a copy of `callee` at the cursor, and gives what it returns.
+    pub fn inline(&mut self, callee: &Function, args: &[Value]) -> Values {
+        let order = callee.reverse_postorder();
+        let mut values: Vec<Option<Value>> = vec![None; callee.values.len()];
+        let mut blocks = vec![self.block; callee.blocks.len()];
+        for &block in &order[1..] {
+            blocks[block.index()] = self.f.add_block(&callee.types(&callee[block].params));
+        }
+        let after = self.f.add_block(&callee.returns);
+        for &block in &order {
+            let params = self.enter(blocks[block.index()]);
+            let params = if block == Function::ENTRY { args } else { &params };
+            callee[block].params.iter().zip(params).for_each(|(old, &new)| values[old.index()] = Some(new));
+            let copy = |b: &mut Self, values: &[Option<Value>], olds: &[Value]| -> Values {
+                olds.iter().map(|&old| values[old.index()].unwrap_or_else(|| b.f.copy_constant(callee, old))).collect()
+            };
+            for &value in &callee[block].insts {
+                let Inst { op, ty, flags, loc, ref args } = callee[value];
+                let args = copy(self, &values, args);
+                self.loc = loc;
+                values[value.index()] = Some(self.flagged(op, ty, &args, flags));
+            }
+            let exit = &callee[block].exit;
+            let args = copy(self, &values, &exit.args);
+            let edge = |edge: &Edge| Edge { to: blocks[edge.to.index()], args: copy(self, &values, &edge.args) };
+            let edges: Vec<Edge> = exit.edges.iter().map(edge).collect();
+            match exit.kind {
+                ExitKind::Return => self.jump(after, &args),
+                kind => self.exit(kind, &args, edges),
+            }
+        }
+        self.enter(after)
+    }
+}
+
+impl Function {
+    /// Replaces calls. `replace` builds the new code and gives its results, or declines.
+    pub fn replace_calls(&mut self, mut replace: impl FnMut(&mut Builder, FunctionId, &[Value]) -> Option<Values>) -> usize {
+        let mut tuples: FxHashMap<Value, Values> = FxHashMap::default();
+        let mut count = 0;
+        self.rewrite(
+            |_, inst| matches!(inst.op, Op::Call(_) | Op::Extract(_)),
+            |b, value| {
+                let Inst { op, ty, args, .. } = b.f[value].clone();
+                let results = match op {
+                    Op::Call(callee) => replace(b, callee, &args),
+                    Op::Extract(index) => {
+                        return tuples.get(&args[0]).map_or(Rewrite::Keep, |all| all[index as usize].into());
+                    }
+                    _ => None,
+                };
+                let Some(results) = results else { return Rewrite::Keep };
+                count += 1;
+                match ty {
+                    Type::Void => {}
+                    Type::Tuple => _ = tuples.insert(value, results),
+                    _ => return results[0].into(),
+                }
+                Rewrite::Remove
+            },
+        );
+        count
+    }
+
+    /// Appends each block that has a single way in to the block before it.
+    pub fn merge_blocks(&mut self) {
+        self.sort_blocks();
+        let mut entries = vec![0; self.blocks.len()];
+        self.block_ids().flat_map(|block| self.successors(block)).for_each(|to| entries[to.index()] += 1);
+        for block in self.block_ids() {
+            while self[block].exit.kind == ExitKind::Jump && entries[self[block].exit.edges[0].to.index()] == 1 {
+                let Edge { to, args } = self[block].exit.edges.remove(0);
+                let next = std::mem::take(&mut self[to]);
+                next.params.iter().zip(args).for_each(|(&param, arg)| self.replace(param, arg));
+                self[block].insts.extend(next.insts);
+                self[block].exit = next.exit;
+            }
+        }
+        self.apply_replacements();
+        self.sort_blocks();
+    }
+}
+
+impl Module {
+    /// Inlines every call to a function that `wanted` marks. Returns the number of calls.
+    pub fn inline_calls(&mut self, wanted: &[bool]) -> usize {
+        let mut count = 0;
+        for id in self.callees_first(self.kernels()) {
+            // A function that is itself inlined is expanded in its caller: once, however deep the chain.
+            if wanted[id.index()] && self[id].kernel.is_none() {
+                continue;
+            }
+            let mut caller = std::mem::take(&mut self[id]);
+            let before = count;
+            while caller.calls().any(|(_, callee)| wanted[callee.index()]) {
+                count += caller.replace_calls(|b, callee, args| wanted[callee.index()].then(|| b.inline(&self[callee], args)));
+                caller.sort_blocks();
+            }
+            if count > before {
+                caller.merge_blocks();
+                caller.hoist_allocas();
+            }
+            self[id] = caller;
+        }
+        self.remove_dead_functions();
+        count
+    }
+}

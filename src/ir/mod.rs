@@ -1,0 +1,187 @@
+//! The IR that every stage shares: scalar SSA, with block parameters in place of phis.
+
+mod builder;
+pub mod cfg;
+mod cleanup;
+mod fold;
+mod function;
+mod inline;
+mod op;
+pub mod print;
+mod ssa;
+mod types;
+pub mod uniform;
+pub mod verify;
+
+pub use builder::{Builder, Rewrite};
+pub use fold::sign_extend;
+pub use function::{Block, Edge, Exit, ExitKind, Function, Inst, TooLarge, Value, Values};
+pub use op::*;
+pub use types::{Layout, Space, Type};
+
+/// Declares a `u32` index that is a type of its own.
+macro_rules! index {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
+
+        impl $name {
+            pub fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+pub(crate) use index;
+
+index!(FunctionId);
+index!(GlobalId);
+index!(
+    /// The input's instruction that something came from, or 0. Only a message or a line table looks it up.
+    Loc
+);
+
+/// The most instructions that a function may grow to, so that a hostile input is refused quickly.
+pub const MAX_INSTRUCTIONS: usize = 2_000_000;
+
+#[derive(Default)]
+pub struct Module {
+    pub data_layout: String,
+    pub globals: Vec<Global>,
+    pub functions: Vec<Function>,
+}
+
+#[derive(Clone)]
+pub struct Global {
+    pub name: String,
+    pub space: Space,
+    pub size: u64,
+    pub align: u32,
+    pub read_only: bool,
+    /// The first contents; bytes past the end are zero.
+    pub bytes: Vec<u8>,
+    pub pointers: Vec<Relocation>,
+    /// The type that the variable is an array of. Drivers optimize better when it is the type in use.
+    pub element: Type,
+    pub loc: Loc,
+}
+
+/// Says that a global starts with the address `target + addend` at `offset`.
+#[derive(Clone, Copy)]
+pub struct Relocation {
+    pub offset: u64,
+    pub target: GlobalId,
+    pub addend: i64,
+}
+
+/// What the host sees of an entry point.
+#[derive(Clone, Default)]
+pub struct Kernel {
+    pub arguments: Vec<Argument>,
+    pub group_size: Option<[u32; 3]>,
+    pub group_size_hint: Option<[u32; 3]>,
+    pub sub_group_size: Option<u32>,
+}
+
+#[derive(Clone)]
+pub struct Argument {
+    pub name: String,
+    /// The type as the input spells it, if the caller wants a description.
+    pub source_type: String,
+    pub size: u64,
+    pub align: u32,
+    /// The parameter then points to a private copy of the argument.
+    pub by_value: Option<Layout>,
+    pub no_alias: bool,
+    pub read_only: bool,
+}
+
+impl Global {
+    pub fn zeroed(name: &str, space: Space, size: u64, element: Type) -> Self {
+        Self {
+            name: name.to_owned(),
+            space,
+            size,
+            align: element.size() as u32,
+            read_only: false,
+            bytes: Vec::new(),
+            pointers: Vec::new(),
+            element,
+            loc: Loc::default(),
+        }
+    }
+
+    /// The little-endian number that the variable starts with at `offset`.
+    pub fn read(&self, offset: u64, size: u64) -> u64 {
+        let byte = |at: u64| u64::from(self.bytes.get(at as usize).copied().unwrap_or(0));
+        (0..size).fold(0, |bits, index| bits | byte(offset + index) << (8 * index))
+    }
+}
+
+impl Module {
+    pub fn add_global(&mut self, global: Global) -> GlobalId {
+        self.globals.push(global);
+        GlobalId::new(self.globals.len() - 1)
+    }
+
+    pub fn add_function(&mut self, function: Function) -> FunctionId {
+        self.functions.push(function);
+        FunctionId::new(self.functions.len() - 1)
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = FunctionId> + '_ {
+        (0..self.functions.len()).filter(|&index| self.functions[index].kernel.is_some()).map(FunctionId::new)
+    }
+
+    /// The functions that `roots` reach, callees before callers. A call that closes a cycle is not followed.
+    pub fn callees_first(&self, roots: impl IntoIterator<Item = FunctionId>) -> Vec<FunctionId> {
+        let callees = |index: usize| self.functions[index].calls().map(|(_, callee)| callee.index());
+        let roots = roots.into_iter().map(FunctionId::index);
+        cfg::postorder(self.functions.len(), roots, callees).into_iter().map(FunctionId::new).collect()
+    }
+
+    /// For each function: whether it, or anything that it calls, passes `test`.
+    pub fn reaches(&self, test: impl Fn(&Function) -> bool) -> Vec<bool> {
+        let mut found = vec![false; self.functions.len()];
+        for id in self.callees_first(self.kernels()) {
+            found[id.index()] = test(&self[id]) || self[id].calls().any(|(_, callee)| found[callee.index()]);
+        }
+        found
+    }
+
+    /// The globals that a kernel can touch, in the module's order.
+    pub fn globals_of(&self, kernel: FunctionId) -> Vec<GlobalId> {
+        let direct = self.callees_first([kernel]).into_iter().flat_map(|id| self[id].globals()).map(GlobalId::index);
+        let targets = |index: usize| self.globals[index].pointers.iter().map(|pointer| pointer.target.index());
+        let mut used = cfg::postorder(self.globals.len(), direct, targets);
+        used.sort_unstable();
+        used.into_iter().map(GlobalId::new).collect()
+    }
+}
+
+/// Lets a typed index select from one field of its owner.
+macro_rules! arena {
+    ($owner:ty, $field:ident, $index:ty, $item:ty) => {
+        impl std::ops::Index<$index> for $owner {
+            type Output = $item;
+            fn index(&self, id: $index) -> &$item {
+                &self.$field[id.index()]
+            }
+        }
+
+        impl std::ops::IndexMut<$index> for $owner {
+            fn index_mut(&mut self, id: $index) -> &mut $item {
+                &mut self.$field[id.index()]
+            }
+        }
+    };
+}
+pub(crate) use arena;
+
+arena!(Module, functions, FunctionId, Function);
+arena!(Module, globals, GlobalId, Global);

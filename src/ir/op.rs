@@ -1,0 +1,369 @@
+//! Operations. Unless a comment says otherwise, one means what its LLVM namesake means.
+
+use super::{FunctionId, GlobalId, Type};
+pub use rspirv::spirv::{BuiltIn, OpenclStd100Op as Math, Scope};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    // These five stand in no block.
+    /// The bits of a scalar, zero-extended. A pointer constant is null.
+    Const(u64),
+    /// An integer of over 64 bits. The arguments are its 64-bit constants, lowest first.
+    WideConst,
+    Global(GlobalId),
+    Param,
+    /// A replaced value, until its uses are updated.
+    Alias,
+
+    Add,
+    Sub,
+    Mul,
+    UDiv,
+    SDiv,
+    URem,
+    SRem,
+    Shl,
+    LShr,
+    AShr,
+    And,
+    Or,
+    Xor,
+    ICmp(Cmp),
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+    FNeg,
+    FCmp(FloatCmp),
+    Select,
+    Freeze,
+
+    Trunc,
+    ZExt,
+    SExt,
+    Bitcast,
+    FloatCast,
+    FloatToUInt,
+    FloatToSInt,
+    UIntToFloat,
+    SIntToFloat,
+    PtrToInt,
+    IntToPtr,
+    SpaceCast,
+
+    /// A pointer plus a 64-bit number of bytes.
+    PtrAdd,
+    /// `count` elements of private memory.
+    Alloca {
+        element: Type,
+        count: u32,
+        align: Align,
+    },
+    Load(Align),
+    /// Arguments: pointer, value.
+    Store(Align),
+    /// Arguments: destination, source, 64-bit length.
+    MemCopy(Align, Align),
+    MemMove(Align, Align),
+    /// Arguments: destination, byte, 64-bit length.
+    MemSet(Align),
+    /// Arguments: pointer, value, expected value; as many as the kind needs. Gives the old value.
+    Atomic(Atomic, Scope, Ordering),
+    Fence(Scope, Semantics),
+    /// The scope of the work-items that meet, and the scope of the memory that is ordered.
+    Barrier(Scope, Scope, Semantics),
+    Group(Group, Scope),
+
+    Intrinsic(Intrinsic),
+    /// An instruction of OpenCL.std, `printf` included.
+    Math(Math),
+    /// One component of a built-in variable.
+    BuiltIn(BuiltIn, u8),
+    Call(FunctionId),
+    Extract(u32),
+}
+
+/// The logarithm of an alignment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Align(u8);
+
+impl Align {
+    /// No driver gains from more than a page, and SPIR-V's operand cannot hold LLVM's largest.
+    pub fn new(bytes: u64) -> Self {
+        Self(bytes.max(1).trailing_zeros().min(12) as u8)
+    }
+
+    pub fn of(ty: Type) -> Self {
+        Self::new(ty.size().next_power_of_two())
+    }
+
+    pub fn bytes(self) -> u64 {
+        1 << self.0
+    }
+
+    /// What is left of the alignment `offset` bytes further on.
+    pub fn at(self, offset: u64) -> Self {
+        Self::new(self.bytes() | offset)
+    }
+}
+
+/// Greater-than is written as less-than with the operands swapped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cmp {
+    Eq,
+    Ne,
+    Ult,
+    Ule,
+    Slt,
+    Sle,
+}
+
+impl Cmp {
+    pub fn less(signed: bool) -> Self {
+        if signed { Self::Slt } else { Self::Ult }
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::Slt | Self::Sle)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatCmp {
+    Oeq,
+    One,
+    Olt,
+    Ole,
+    Ueq,
+    Une,
+    Ult,
+    Ule,
+    Ord,
+    Uno,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atomic {
+    Load,
+    Store,
+    Exchange,
+    CompareExchange,
+    Add,
+    Sub,
+    And,
+    Nand,
+    Or,
+    Xor,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    FAdd,
+    FSub,
+    FMin,
+    FMax,
+    FMinimum,
+    FMaximum,
+    IncWrap,
+    DecWrap,
+    SubCond,
+    SubSat,
+}
+
+/// The numbers are SPIR-V's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ordering {
+    Relaxed = 0,
+    Acquire = 2,
+    Release = 4,
+    AcquireRelease = 8,
+    SeqCst = 16,
+}
+
+/// An ordering and the memory that it covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Semantics {
+    pub ordering: Ordering,
+    pub local: bool,
+    pub global: bool,
+    pub image: bool,
+}
+
+impl Semantics {
+    pub const LOCAL: Self = Self { ordering: Ordering::SeqCst, local: true, global: false, image: false };
+
+    pub fn all(ordering: Ordering) -> Self {
+        Self { ordering, local: true, global: true, image: false }
+    }
+
+    pub fn bits(self) -> u32 {
+        self.ordering as u32 | u32::from(self.local) << 8 | u32::from(self.global) << 9 | u32::from(self.image) << 11
+    }
+}
+
+/// What a group or sub-group does together. The first argument is the value, the second a 32-bit lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Group {
+    Shuffle,
+    ShuffleXor,
+    ShuffleUp,
+    ShuffleDown,
+    Broadcast,
+    All,
+    Any,
+    /// Gives four 32-bit words.
+    Ballot,
+    Reduce(Reduction, Scan),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    IAdd,
+    FAdd,
+    SMin,
+    UMin,
+    FMin,
+    SMax,
+    UMax,
+    FMax,
+}
+
+/// The numbers are SPIR-V's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scan {
+    Total = 0,
+    Inclusive = 1,
+    Exclusive = 2,
+}
+
+/// What the `intrinsics` pass expands. A `bool` says whether the operands are signed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Intrinsic {
+    Abs,
+    Min(bool),
+    Max(bool),
+    Compare(bool),
+    /// Whether the operation overflows; its result is a separate, plain instruction.
+    AddOverflows(bool),
+    SubOverflows(bool),
+    MulOverflows(bool),
+    AddSat(bool),
+    SubSat(bool),
+    ShlSat(bool),
+    FunnelLeft,
+    FunnelRight,
+    LeadingZeros,
+    TrailingZeros,
+    CountOnes,
+    ByteSwap,
+    BitReverse,
+    FloatToIntSat(bool),
+    Minimum,
+    Maximum,
+    MinimumNum,
+    MaximumNum,
+    MulAdd,
+    PowI,
+    Ldexp,
+    IsClass(u16),
+}
+
+/// Promises and permissions on an instruction. Dropping any but `VOLATILE` is always right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Flags(pub u16);
+
+impl Flags {
+    pub const NONE: Self = Self(0);
+    // The fast-math bits are those of LLVM's C API.
+    pub const REASSOCIATE: Self = Self(1);
+    pub const NO_NAN: Self = Self(1 << 1);
+    pub const NO_INF: Self = Self(1 << 2);
+    pub const NO_SIGNED_ZERO: Self = Self(1 << 3);
+    pub const RECIPROCAL: Self = Self(1 << 4);
+    pub const CONTRACT: Self = Self(1 << 5);
+    pub const APPROXIMATE: Self = Self(1 << 6);
+    pub const FAST: Self = Self(0x7f);
+    pub const NO_SIGNED_WRAP: Self = Self(1 << 7);
+    pub const NO_UNSIGNED_WRAP: Self = Self(1 << 8);
+    pub const IN_BOUNDS: Self = Self(1 << 9);
+    pub const VOLATILE: Self = Self(1 << 10);
+
+    pub fn has(self, flags: Self) -> bool {
+        self.0 & flags.0 == flags.0
+    }
+
+    pub fn only(self, flags: Self) -> Self {
+        Self(self.0 & flags.0)
+    }
+
+    pub fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
+    }
+}
+
+impl std::ops::BitOr for Flags {
+    type Output = Self;
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Op {
+    pub const PRINTF: Self = Self::Math(Math::printf);
+
+    /// Whether the value is available everywhere in its function.
+    pub fn is_constant(self) -> bool {
+        matches!(self, Self::Const(_) | Self::WideConst | Self::Global(_))
+    }
+
+    /// Whether other work-items must take part.
+    pub fn is_collective(self) -> bool {
+        matches!(self, Self::Barrier(..) | Self::Group(..))
+    }
+
+    pub fn is_division(self) -> bool {
+        matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
+    }
+
+    /// Whether the instruction matters even if its result is not used.
+    pub fn has_effect(self) -> bool {
+        use Op::*;
+        match self {
+            Store(_) | MemCopy(..) | MemMove(..) | MemSet(_) | Atomic(..) | Fence(..) | Call(_) => true,
+            Math(math) => math == self::Math::printf || writes_last_argument(math),
+            _ => self.is_collective(),
+        }
+    }
+
+    /// Whether the result follows from the arguments alone, for one work-item.
+    pub fn is_pure(self) -> bool {
+        !self.has_effect() && !matches!(self, Self::Load(_) | Self::Alloca { .. } | Self::Param)
+    }
+
+    /// How many leading arguments are addresses that the instruction reads or writes.
+    pub fn addresses(self) -> usize {
+        match self {
+            Self::Load(_) | Self::Store(_) | Self::MemSet(_) | Self::Atomic(..) => 1,
+            Self::MemCopy(..) | Self::MemMove(..) => 2,
+            _ => 0,
+        }
+    }
+}
+
+/// Whether a second result comes back through a pointer.
+pub fn writes_last_argument(math: Math) -> bool {
+    matches!(math, Math::fract | Math::frexp | Math::lgamma_r | Math::modf | Math::remquo | Math::sincos)
+}
+
+/// The type of a built-in variable's components, and whether it has three.
+pub fn built_in_shape(variable: BuiltIn) -> Option<(Type, bool)> {
+    use BuiltIn::*;
+    match variable {
+        GlobalInvocationId | GlobalOffset | LocalInvocationId | WorkgroupId | GlobalSize | WorkgroupSize
+        | EnqueuedWorkgroupSize | NumWorkgroups => Some((Type::I64, true)),
+        GlobalLinearId | LocalInvocationIndex => Some((Type::I64, false)),
+        SubgroupId | SubgroupLocalInvocationId | WorkDim | SubgroupSize | SubgroupMaxSize | NumSubgroups
+        | NumEnqueuedSubgroups => Some((Type::I32, false)),
+        _ => None,
+    }
+}

@@ -1,0 +1,105 @@
+//! Restores SSA form after a pass has changed the control flow or copied definitions.
+
+use super::cfg::{Cfg, neighbours};
+use super::{Block, Function, Op, Type, Value};
+use rustc_hash::FxHashMap;
+
+/// Finds the value that a variable has at the end of a block, adding block parameters where paths meet.
+struct Reaching<'a> {
+    cfg: &'a Cfg,
+    at_end: FxHashMap<(Value, Block), Value>,
+    at_start: FxHashMap<(Value, Block), Value>,
+    /// New parameters whose arguments are still to be found.
+    open: Vec<(Value, Block, Value)>,
+}
+
+impl Reaching<'_> {
+    fn end(&mut self, f: &mut Function, variable: Value, block: Block) -> Value {
+        self.at_end.get(&(variable, block)).copied().unwrap_or_else(|| self.start(f, variable, block))
+    }
+
+    fn start(&mut self, f: &mut Function, variable: Value, mut block: Block) -> Value {
+        let ty = f[variable].ty;
+        let mut path = Vec::new();
+        let value = loop {
+            if let Some(&known) = self.at_start.get(&(variable, block)) {
+                break known;
+            }
+            path.push(block);
+            match self.cfg.predecessors[block.index()][..] {
+                [] => break f.constant(ty, 0),
+                [only] => block = Block::new(only as usize),
+                _ => {
+                    let param = f.new_param(ty);
+                    self.open.push((variable, block, param));
+                    break param;
+                }
+            }
+            if let Some(&known) = self.at_end.get(&(variable, block)) {
+                break known;
+            }
+        };
+        self.at_start.extend(path.into_iter().map(|block| ((variable, block), value)));
+        value
+    }
+}
+
+impl Function {
+    /// Gives each use the latest definition on the path that led to it, or zero if there is none.
+    /// `copies` pairs a value with further definitions of it. There must be no unreachable block.
+    pub fn repair_ssa(&mut self, copies: &[(Value, Value)]) {
+        let (cfg, homes) = (Cfg::new(self), self.homes());
+        let mut reaching =
+            Reaching { cfg: &cfg, at_end: FxHashMap::default(), at_start: FxHashMap::default(), open: Vec::new() };
+        let mut copied = vec![false; homes.len()];
+        for &(original, copy) in copies {
+            copied[original.index()] = true;
+            reaching.at_end.insert((original, homes[copy.index()]), copy);
+        }
+        let mut fix = |f: &mut Self, value: Value, block: Block| {
+            let home = homes[value.index()];
+            let dominated = !copied[value.index()] && cfg.dominators.dominates(home.index(), block.index());
+            if home == block || dominated {
+                return value;
+            }
+            assert!(f[value].ty != Type::Tuple, "a call's results are extracted beside it");
+            // A definition in a block that was dropped counts as the entry's, and must not be found there.
+            if home != Self::ENTRY || f[home].params.contains(&value) || f[home].insts.contains(&value) {
+                reaching.at_end.insert((value, home), value);
+            }
+            reaching.start(f, value, block)
+        };
+        for block in self.block_ids() {
+            for position in 0..self[block].insts.len() {
+                let value = self[block].insts[position];
+                for index in 0..self[value].args.len() {
+                    self[value].args[index] = fix(self, self[value].args[index], block);
+                }
+            }
+            let mut exit = std::mem::take(&mut self[block].exit);
+            exit.operands_mut().for_each(|operand| *operand = fix(self, *operand, block));
+            self[block].exit = exit;
+        }
+        while let Some((variable, block, param)) = reaching.open.pop() {
+            self[block].params.push(param);
+            let mut sources: Vec<_> = neighbours(&cfg.predecessors, block.index()).map(Block::new).collect();
+            sources.dedup();
+            for from in sources {
+                let value = reaching.end(self, variable, from);
+                self[from].exit.edges.iter_mut().filter(|edge| edge.to == block).for_each(|edge| edge.args.push(value));
+            }
+        }
+        self.remove_trivial_params();
+    }
+
+    /// Moves every variable to the top of the entry block, the one place where SPIR-V allows it.
+    pub fn hoist_allocas(&mut self) {
+        let is_alloca = |op| matches!(op, Op::Alloca { .. });
+        let allocas: Vec<Value> = self.insts().filter(|(_, inst)| is_alloca(inst.op)).map(|(value, _)| value).collect();
+        if !self[Self::ENTRY].insts.starts_with(&allocas) {
+            let values = &self.values;
+            self.blocks.iter_mut().for_each(|block| block.insts.retain(|value| !is_alloca(values[value.index()].op)));
+            self[Self::ENTRY].insts.splice(0..0, allocas);
+        }
+    }
+}
