@@ -155,6 +155,27 @@ impl Cfg {
         Dominators::new(&backward, &forward, end)
     }
 
+    /// For each block, the first block of the largest cycle that it is on, if any.
+    pub fn cycles(&self) -> Vec<Option<usize>> {
+        let mut cycles = vec![None; self.successors.len()];
+        let mut seen = vec![true; cycles.len()];
+        self.dominators.order.iter().for_each(|&node| seen[node] = false);
+        // Kosaraju's algorithm: in this order, a walk against the edges stays in one component.
+        for &first in &self.dominators.order {
+            let (mut work, mut members) = (vec![first], Vec::new());
+            while let Some(node) = work.pop() {
+                if !std::mem::replace(&mut seen[node], true) {
+                    members.push(node);
+                    work.extend(neighbours(&self.predecessors, node));
+                }
+            }
+            if members.len() > 1 || self.successors[first].contains(&(first as u32)) {
+                members.into_iter().for_each(|node| cycles[node] = Some(first));
+            }
+        }
+        cycles
+    }
+
     /// The blocks that jump back to `header`.
     pub fn latches(&self, header: usize) -> impl Iterator<Item = usize> + '_ {
         neighbours(&self.predecessors, header).filter(move |&from| self.dominators.dominates(header, from))

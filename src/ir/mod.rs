@@ -54,6 +54,7 @@ pub struct Module {
     pub data_layout: String,
     pub globals: Vec<Global>,
     pub functions: Vec<Function>,
+    pub imports: Vec<String>,
 }
 
 #[derive(Clone)]

@@ -80,6 +80,8 @@ pub enum Op {
     /// One component of a built-in variable.
     BuiltIn(BuiltIn, u8),
     Call(FunctionId),
+    /// A call to a function of the driver, by its place in [`Module::imports`](super::Module::imports).
+    Import(u32),
     Extract(u32),
 }
 
@@ -329,7 +331,7 @@ impl Op {
     pub fn has_effect(self) -> bool {
         use Op::*;
         match self {
-            Store(_) | MemCopy(..) | MemMove(..) | MemSet(_) | Atomic(..) | Fence(..) | Call(_) => true,
+            Store(_) | MemCopy(..) | MemMove(..) | MemSet(_) | Atomic(..) | Fence(..) | Call(_) | Import(_) => true,
             Math(math) => math == self::Math::printf || writes_last_argument(math),
             _ => self.is_collective(),
         }

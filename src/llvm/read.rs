@@ -1,0 +1,125 @@
+//! Bytes to a verified LLVM module for a 64-bit SPIR target, or the reason why not.
+#![allow(unsafe_code)]
+
+use super::sys::{DataLayout, take_message};
+use super::types::MAX_NESTING;
+use inkwell::context::Context;
+use inkwell::llvm_sys::{core::*, ir_reader::LLVMParseIRInContext2, prelude::*, support::LLVMParseCommandLineOptions};
+use inkwell::module::Module;
+use std::ffi::{CStr, c_void};
+use std::sync::Once;
+
+const MAX_INPUT: usize = 64 << 20;
+const LLVM_VERSION: &str = env!("SPIRVGEN_LLVM_VERSION");
+const BITCODE: &[u8] = b"BC\xc0\xde";
+const WRAPPER: &[u8] = b"\xde\xc0\x17\x0b";
+
+pub fn read<'c>(context: &'c Context, input: &[u8]) -> Result<Module<'c>, String> {
+    let module = match input {
+        [] => return Err("the input is empty".into()),
+        _ if input.len() > MAX_INPUT => return Err(format!("the input is larger than the limit of {} MB", MAX_INPUT >> 20)),
+        [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => {
+            return Err("the input is SPIR-V already; expected LLVM bitcode or text".into());
+        }
+        _ if input.starts_with(BITCODE) || input.starts_with(WRAPPER) => read_bitcode(context, input)?,
+        _ => read_text(context, input)?,
+    };
+    check_target(&module)?;
+    module.verify().map_err(|why| format!("LLVM's verifier rejects the module: {}", why.to_string_lossy().trim_end()))?;
+    Ok(module)
+}
+
+fn read_bitcode<'c>(context: &'c Context, input: &[u8]) -> Result<Module<'c>, String> {
+    let major = |version: &str| version.split('.').next()?.parse::<u32>().ok();
+    if let Some(version) = super::producer::version(input).filter(|version| major(version) > major(LLVM_VERSION)) {
+        return Err(format!("the bitcode was written by LLVM {version}, and this spirvgen reads up to LLVM {LLVM_VERSION}"));
+    }
+    parse(context, input, false).map_err(|why| {
+        let why = why.trim_start_matches("input: ").trim_start_matches("error: ");
+        format!("the bitcode is truncated or corrupt: {why}")
+    })
+}
+
+fn read_text<'c>(context: &'c Context, input: &[u8]) -> Result<Module<'c>, String> {
+    let text = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input);
+    if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
+        return Err("the input is UTF-16 text; LLVM text must be UTF-8".into());
+    }
+    if text.iter().take(1024).any(|&byte| byte < b'\t') || BITCODE.starts_with(input) {
+        return Err("the input is neither LLVM bitcode nor LLVM text".into());
+    }
+    if text.trim_ascii().is_empty() {
+        return Err("the input is empty".into());
+    }
+    if bracket_depth(text) > 2 * MAX_NESTING {
+        return Err(format!("types or constants are nested deeper than the limit of {MAX_NESTING}"));
+    }
+    parse(context, text, true).map_err(|why| format!("the input is neither LLVM bitcode nor valid LLVM text:\n{why}"))
+}
+
+/// LLVM's parser recurses on brackets, and would overflow the stack.
+fn bracket_depth(text: &[u8]) -> usize {
+    let (mut depth, mut deepest, mut closer) = (0usize, 0, None);
+    for &byte in text {
+        match (closer, byte) {
+            (Some(end), _) if byte == end => closer = None,
+            (None, b'"') => closer = Some(b'"'),
+            (None, b';') => closer = Some(b'\n'),
+            (None, b'(' | b'[' | b'{' | b'<') => depth += 1,
+            (None, b')' | b']' | b'}' | b'>') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
+
+/// Without a handler, LLVM prints its warnings and exits on an error. The parser returns errors as well.
+extern "C" fn ignore_diagnostic(_: LLVMDiagnosticInfoRef, _: *mut c_void) {}
+
+fn parse<'c>(context: &'c Context, input: &[u8], is_text: bool) -> Result<Module<'c>, String> {
+    static CONFIGURE: Once = Once::new();
+    // SAFETY: the buffer outlives the parse, and the new module belongs to `context`.
+    unsafe {
+        // Upgrading debug information runs the verifier, which then ends the process on a broken module.
+        // The option belongs to our private copy of LLVM.
+        let arguments = [c"spirvgen".as_ptr(), c"-disable-auto-upgrade-debug-info".as_ptr()];
+        CONFIGURE.call_once(|| LLVMParseCommandLineOptions(2, arguments.as_ptr(), c"".as_ptr()));
+        LLVMContextSetDiagnosticHandler(context.raw(), Some(ignore_diagnostic), std::ptr::null_mut());
+        let (start, name) = (input.as_ptr().cast(), c"input".as_ptr());
+        let buffer = match is_text {
+            // The copy ends in the zero byte that the lexer needs.
+            true => LLVMCreateMemoryBufferWithMemoryRangeCopy(start, input.len(), name),
+            false => LLVMCreateMemoryBufferWithMemoryRange(start, input.len(), name, 0),
+        };
+        let (mut module, mut message) = (std::ptr::null_mut(), std::ptr::null_mut());
+        let failed = LLVMParseIRInContext2(context.raw(), buffer, &raw mut module, &raw mut message) != 0;
+        LLVMDisposeMemoryBuffer(buffer);
+        if failed {
+            let shorten = |line: &str| line.chars().take(300).collect::<String>();
+            return Err(take_message(message).trim_end().lines().map(shorten).collect::<Vec<_>>().join("\n"));
+        }
+        Ok(Module::new(module))
+    }
+}
+
+pub fn data_layout_text(module: &Module) -> String {
+    // SAFETY: the string is part of the module.
+    unsafe { CStr::from_ptr(LLVMGetDataLayoutStr(module.as_mut_ptr())) }.to_string_lossy().into_owned()
+}
+
+fn check_target(module: &Module) -> Result<(), String> {
+    // SAFETY: the string is part of the module.
+    let triple = unsafe { CStr::from_ptr(LLVMGetTarget(module.as_mut_ptr())) }.to_string_lossy();
+    let layout = DataLayout::of(module);
+    let problem = match triple.split('-').next().unwrap_or_default() {
+        "spir" | "spirv32" => "a 32-bit target",
+        "nvptx" | "nvptx64" => "CUDA",
+        "amdgcn" | "air64" | "spirv" => "another kind of GPU",
+        arch if !(arch.is_empty() || arch == "spir64" || arch.starts_with("spirv64")) => "a host CPU",
+        _ if (0..=4).any(|space| layout.pointer_size(space) != 8) => "a 32-bit target, by its data layout",
+        _ if layout.is_big_endian() => "a big-endian target",
+        _ => return Ok(()),
+    };
+    Err(format!("the module was compiled for {problem} (`{triple}`); spirvgen takes the 64-bit triples spir64 and spirv64"))
+}

@@ -1,0 +1,80 @@
+//! What the stages have to say: errors, warnings, and counts of what they changed.
+
+use crate::ir::Loc;
+use std::fmt::Write;
+
+/// Something that cannot be compiled, and what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub what: String,
+    pub hint: &'static str,
+}
+
+impl Refusal {
+    pub fn new(what: impl Into<String>, hint: &'static str) -> Self {
+        Self { what: what.into(), hint }
+    }
+}
+
+/// One call in the user's source.
+pub struct Frame {
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+    pub inlined: bool,
+}
+
+pub struct Change {
+    pub pass: &'static str,
+    pub what: &'static str,
+    pub count: usize,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub errors: Vec<(Refusal, Loc)>,
+    pub warnings: Vec<String>,
+    pub changes: Vec<Change>,
+    /// The pass that is running.
+    pub pass: &'static str,
+}
+
+/// More errors than this tell a user nothing new.
+const MAX_ERRORS: usize = 200;
+const MAX_PLACES: usize = 3;
+
+impl Report {
+    pub fn refuse(&mut self, refusal: Refusal, loc: Loc) {
+        let repeats = self.errors.iter().filter(|(known, _)| *known == refusal).count();
+        if repeats < MAX_PLACES && self.errors.len() < MAX_ERRORS {
+            self.errors.push((refusal, loc));
+        }
+    }
+
+    pub fn changed(&mut self, what: &'static str, count: usize) {
+        match self.changes.iter_mut().find(|change| change.what == what && change.pass == self.pass) {
+            Some(change) => change.count += count,
+            None if count > 0 => self.changes.push(Change { pass: self.pass, what, count }),
+            None => {}
+        }
+    }
+
+    /// Every error, each with its calls printed as Julia prints a stack trace.
+    pub fn describe_errors(&self, trace: impl Fn(Loc) -> Vec<Frame>) -> String {
+        let mut paragraphs: Vec<String> = Vec::new();
+        for (refusal, loc) in &self.errors {
+            let mut text = format!("cannot compile {}\n", refusal.what);
+            for (Frame { function, file, line, inlined }, depth) in trace(*loc).into_iter().zip(1..) {
+                _ = writeln!(text, " [{depth}] {function}");
+                if !file.is_empty() {
+                    _ = writeln!(text, "   @ {file}:{line}{}", if inlined { " [inlined]" } else { "" });
+                }
+            }
+            _ = write!(text, "hint: {}", refusal.hint);
+            if !paragraphs.contains(&text) {
+                paragraphs.push(text);
+            }
+        }
+        paragraphs.join("\n\n")
+    }
+}
