@@ -81,10 +81,63 @@ impl Target {
     }
 
     pub fn has(&self, feature: Feature) -> bool {
-        self.features >> feature as u8 & 1 == 1
+        match (feature, self.driver) {
+            // It reads Generic as constant memory, and constants have nowhere to go but global variables.
+            (Feature::Generic, Driver::PoclCuda) => false,
+            (Feature::ProgramScopeGlobals, Driver::PoclCuda) => true,
+            _ => self.features >> feature as u8 & 1 == 1,
+        }
     }
 
     pub fn allows(&self, extension: &str) -> bool {
         self.extensions.iter().any(|allowed| allowed == extension)
     }
+
+    /// Whether UniformConstant variables work.
+    pub fn has_constant_memory(&self) -> bool {
+        self.driver != Driver::PoclCuda
+    }
+
+    /// Whether atomics, fences, `printf` and sub-groups must be calls into the driver's PTX library.
+    pub fn needs_ptx_library(&self) -> bool {
+        self.driver == Driver::PoclCuda
+    }
+
+    /// Whether an access below its type's alignment works, which OpenCL does not promise.
+    pub fn has_unaligned_access(&self) -> bool {
+        self.runs_groups_as_loops()
+    }
+
+    /// Whether a sub-group operation goes ahead without the work-items that are elsewhere.
+    pub fn masks_sub_groups(&self) -> bool {
+        self.driver == Driver::IntelGpu
+    }
+
+    /// Whether one core runs a group's work-items in turn, from barrier to barrier.
+    pub fn runs_groups_as_loops(&self) -> bool {
+        matches!(self.driver, Driver::Pocl | Driver::IntelCpu)
+    }
+
+    /// Whether a work-item waits for a load only when it uses the value.
+    pub fn overlaps_loads(&self) -> bool {
+        self.driver == Driver::PoclCuda
+    }
+
+    pub fn has_atomic_float_add(&self) -> bool {
+        self.needs_ptx_library() || self.allows(ATOMIC_FLOAT_ADD)
+    }
+
+    pub fn has_atomic_float_min_max(&self) -> bool {
+        !self.needs_ptx_library() && self.allows(ATOMIC_FLOAT_MIN_MAX)
+    }
+
+    /// Whether shuffles and ballots are part of the SPIR-V version.
+    pub fn has_non_uniform_groups(&self) -> bool {
+        self.version >= Version(3)
+    }
 }
+
+pub const ATOMIC_FLOAT_ADD: &str = "SPV_EXT_shader_atomic_float_add";
+pub const ATOMIC_FLOAT_MIN_MAX: &str = "SPV_EXT_shader_atomic_float_min_max";
+pub const INTEL_SUBGROUPS: &str = "SPV_INTEL_subgroups";
+pub const NO_INTEGER_WRAP: &str = "SPV_KHR_no_integer_wrap_decoration";

@@ -26,6 +26,14 @@ impl Function {
         Builder { f: self, block, loc: Loc::default() }
     }
 
+    /// Gives every value of one type another of the same size. Nothing may compute with the old type.
+    pub fn retype(&mut self, old: Type, new: Type) {
+        let types = self.values.iter_mut().map(|inst| &mut inst.ty).chain(&mut self.returns);
+        types.filter(|ty| **ty == old).for_each(|ty| *ty = new);
+        let is_idle = |f: &Self, inst: &Inst| inst.op == Op::Bitcast && f[inst.args[0]].ty == inst.ty;
+        self.rewrite(is_idle, |b, cast| b.f[cast].args[0].into());
+    }
+
     /// Offers each instruction that passes `wanted` to `rewrite`, definitions before uses, with a cursor in
     /// its place. What `rewrite` builds is not offered again. Returns how many it did not keep.
     pub fn rewrite(

@@ -34,15 +34,16 @@ impl Function {
         ParamInputs(pairs)
     }
 
-    /// Marks `roots` and every value that they are computed from.
-    pub fn slice(&self, mut roots: Vec<Value>) -> Vec<bool> {
+    /// Marks `roots` and every value that they are computed from, looking only `through` some operations.
+    pub fn slice(&self, mut roots: Vec<Value>, through: impl Fn(Op) -> bool) -> Vec<bool> {
         let inputs = self.param_inputs();
         let mut marks = vec![false; self.values.len()];
         while let Some(value) = roots.pop() {
             if !std::mem::replace(&mut marks[value.index()], true) {
                 match self[value].op {
                     Op::Param => roots.extend(inputs.of(value)),
-                    _ => roots.extend(self[value].args.iter().filter(|arg| !marks[arg.index()])),
+                    op if through(op) => roots.extend(self[value].args.iter().filter(|arg| !marks[arg.index()])),
+                    _ => {}
                 }
             }
         }
@@ -55,7 +56,7 @@ impl Function {
             let needed = |&&value: &&Value| self[value].op.has_effect() || self[value].flags.has(Flags::VOLATILE);
             roots.extend(block.insts.iter().filter(needed).chain(&block.exit.args));
         }
-        let live = self.slice(roots);
+        let live = self.slice(roots, |_| true);
         self.blocks.iter_mut().for_each(|block| block.insts.retain(|value| live[value.index()]));
         self.retain_params(|param| live[param.index()]);
     }

@@ -7,7 +7,8 @@ pub fn sign_extend(bits: u64, ty: Type) -> i64 {
     (bits << unused) as i64 >> unused
 }
 
-fn evaluate(op: Op, ty: Type, left: u64, right: u64) -> Option<u64> {
+/// A binary operation on operands of type `ty`. The result may have stray high bits.
+pub fn evaluate(op: Op, ty: Type, left: u64, right: u64) -> Option<u64> {
     let (signed_left, signed_right) = (sign_extend(left, ty), sign_extend(right, ty));
     let in_range = right < ty.bits().into();
     Some(match op {
@@ -18,6 +19,7 @@ fn evaluate(op: Op, ty: Type, left: u64, right: u64) -> Option<u64> {
         Op::Or => left | right,
         Op::Xor => left ^ right,
         Op::UDiv => left.checked_div(right)?,
+        Op::SDiv => signed_left.checked_div(signed_right)? as u64,
         Op::URem => left.checked_rem(right)?,
         Op::Shl if in_range => left << right,
         Op::LShr if in_range => left >> right,

@@ -59,6 +59,8 @@ pub struct Function {
     pub returns: Vec<Type>,
     pub kernel: Option<Kernel>,
     pub no_inline: bool,
+    /// Made by a pass. It touches no memory, and returns for any arguments.
+    pub is_helper: bool,
     pub values: Vec<Inst>,
     /// The first is the entry. Its parameters are the function's, and no edge leads to it.
     pub blocks: Vec<BlockData>,

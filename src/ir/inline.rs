@@ -88,27 +88,24 @@ impl Function {
 }
 
 impl Module {
-    /// Inlines every call to a function that `wanted` marks. Returns the number of calls.
-    pub fn inline_calls(&mut self, wanted: &[bool]) -> usize {
-        let mut count = 0;
+    /// A copy of a function with every call to one that `wanted` marks inlined, at any depth.
+    pub fn inlined(&self, id: FunctionId, wanted: &[bool]) -> Function {
+        let mut caller = self[id].clone();
+        while caller.calls().any(|(_, callee)| wanted[callee.index()]) {
+            caller.replace_calls(|b, callee, args| wanted[callee.index()].then(|| b.inline(&self[callee], args)));
+            caller.merge_blocks();
+        }
+        caller.hoist_allocas();
+        caller
+    }
+
+    pub fn inline_calls(&mut self, wanted: &[bool]) {
         for id in self.callees_first(self.kernels()) {
-            // A function that is itself inlined is expanded in its caller: once, however deep the chain.
-            if wanted[id.index()] && self[id].kernel.is_none() {
-                continue;
+            let stays = !wanted[id.index()] || self[id].kernel.is_some();
+            if stays && self[id].calls().any(|(_, callee)| wanted[callee.index()]) {
+                self[id] = self.inlined(id, wanted);
             }
-            let mut caller = std::mem::take(&mut self[id]);
-            let before = count;
-            while caller.calls().any(|(_, callee)| wanted[callee.index()]) {
-                count += caller.replace_calls(|b, callee, args| wanted[callee.index()].then(|| b.inline(&self[callee], args)));
-                caller.sort_blocks();
-            }
-            if count > before {
-                caller.merge_blocks();
-                caller.hoist_allocas();
-            }
-            self[id] = caller;
         }
         self.remove_dead_functions();
-        count
     }
 }

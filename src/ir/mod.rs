@@ -14,7 +14,7 @@ pub mod uniform;
 pub mod verify;
 
 pub use builder::{Builder, Rewrite};
-pub use fold::sign_extend;
+pub use fold::{evaluate, sign_extend};
 pub use function::{Block, Edge, Exit, ExitKind, Function, Inst, TooLarge, Value, Values};
 pub use op::*;
 pub use types::{Layout, Space, Type};

@@ -213,8 +213,8 @@ pub enum Group {
     Broadcast,
     All,
     Any,
-    /// Gives four 32-bit words.
-    Ballot,
+    /// One of the four 32-bit words.
+    Ballot(u8),
     Reduce(Reduction, Scan),
 }
 
@@ -331,15 +331,16 @@ impl Op {
     pub fn has_effect(self) -> bool {
         use Op::*;
         match self {
-            Store(_) | MemCopy(..) | MemMove(..) | MemSet(_) | Atomic(..) | Fence(..) | Call(_) | Import(_) => true,
+            Store(_) | MemCopy(..) | MemMove(..) | MemSet(_) | Atomic(..) | Fence(..) | Barrier(..) => true,
+            Call(_) | Import(_) => true,
             Math(math) => math == self::Math::printf || writes_last_argument(math),
-            _ => self.is_collective(),
+            _ => false,
         }
     }
 
     /// Whether the result follows from the arguments alone, for one work-item.
     pub fn is_pure(self) -> bool {
-        !self.has_effect() && !matches!(self, Self::Load(_) | Self::Alloca { .. } | Self::Param)
+        !self.has_effect() && !matches!(self, Self::Load(_) | Self::Alloca { .. } | Self::Param | Self::Group(..))
     }
 
     /// How many leading arguments are addresses that the instruction reads or writes.

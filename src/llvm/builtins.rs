@@ -130,7 +130,13 @@ impl<'m> Body<'m, '_, '_> {
         let first = b.math(math, &args);
         let second = b.load(second, slot, Align::of(second), Flags::NONE);
         let narrow = |b: &mut Builder, value| if b.ty(value).is_float() { b.op(Op::FloatCast, ty, &[value]) } else { value };
-        (narrow(b, first), narrow(b, second))
+        let mut first = narrow(b, first);
+        if math == Math::fract && ty != wide {
+            let (one, below_one) = (ty.power_of_two(0), b.constant(ty, ty.power_of_two(0) - 1));
+            let rounded_up = b.fcmp(FloatCmp::Oeq, first, one);
+            first = b.select(rounded_up, below_one, first);
+        }
+        (first, narrow(b, second))
     }
 
     fn math(&mut self, name: &str, unsigned: bool, args: &[Values], result: Type, flags: Flags) -> Option<Values> {

@@ -39,6 +39,7 @@ impl<'m> Importer<'m, '_> {
             Ok(()) => body.blocks(&blocks),
             Err(refusal) => body.refuse(refusal),
         }
+        function.sort_blocks();
         function
     }
 }

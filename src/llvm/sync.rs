@@ -260,8 +260,7 @@ impl<'m> Body<'m, '_, '_> {
             }
             "Ballot" | "ballot" if ty.is_int() && scope == Scope::Subgroup => {
                 let holds = b.cmp(Cmp::Ne, value, 0);
-                let words = b.op(Op::Group(Group::Ballot, scope), Type::Tuple, &[holds]);
-                Some((0..4).map(|index| b.op(Op::Extract(index), Type::I32, &[words])).collect())
+                Some((0..4).map(|word| b.op(Op::Group(Group::Ballot(word), scope), Type::I32, &[holds])).collect())
             }
             _ => {
                 let (scan, operation) = match (name.rsplit_once('_'), args) {

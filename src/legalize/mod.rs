@@ -1,0 +1,15 @@
+//! Passes that each remove one kind of thing that SPIR-V, OpenCL or a driver cannot take.
+
+pub mod atomics;
+pub mod barriers;
+pub mod drivers;
+pub mod exits;
+pub mod floats;
+pub mod freeze;
+mod helpers;
+pub mod integers;
+pub mod intrinsics;
+pub mod memory;
+pub mod printf;
+pub mod refusals;
+pub mod spaces;
