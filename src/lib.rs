@@ -1,12 +1,20 @@
 //! A SPIR-V back end for Julia's GPU compiler: LLVM bitcode in, SPIR-V for OpenCL and Level Zero out.
 
+mod describe;
 mod error;
 mod ffi;
+mod ir;
+mod legalize;
+mod llvm;
+mod optimize;
 mod options;
+mod report;
+mod spirv;
 mod target;
 
 pub use error::Error;
 pub use options::Options;
+use report::Report;
 
 /// This library's version.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -22,16 +30,85 @@ pub struct Output {
 }
 
 /// Compiles LLVM bitcode or text to SPIR-V.
-pub fn compile(_module: &[u8], _options: &Options) -> Result<Output, Error> {
-    Err(Error::usage("the pipeline is not there yet".into()))
+///
+/// # Errors
+/// The input is not a module for a SPIR target, or holds something that the target cannot run.
+pub fn compile(module: &[u8], options: &Options) -> Result<Output, Error> {
+    error::catch_panics(|| run(module, options, Product::Spirv))
 }
 
 /// Runs every pass and prints the result as LLVM text.
+///
+/// # Errors
+/// As for [`compile`].
 pub fn legalize(module: &[u8], options: &Options) -> Result<Output, Error> {
-    compile(module, options)
+    error::catch_panics(|| run(module, options, Product::Text))
 }
 
 /// Describes each kernel, what the module needs from a device, and what each pass changed.
+///
+/// # Errors
+/// As for [`compile`].
 pub fn inspect(module: &[u8], options: &Options) -> Result<Output, Error> {
-    compile(module, options)
+    error::catch_panics(|| run(module, options, Product::Description))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Product {
+    Spirv,
+    Text,
+    Description,
+}
+
+fn run_pass(name: &str, module: &mut ir::Module, options: &Options, report: &mut Report) {
+    use legalize::*;
+    let target = &options.target;
+    match name {
+        "import" => refusals::run(module, target, report),
+        "freeze" => freeze::run(module, report),
+        "memory" => memory::run(module, target, report),
+        "atomics" => atomics::run(module, target, report),
+        "printf" => printf::run(module, target, report),
+        "groups" => groups::run(module, target, report),
+        "intrinsics" => intrinsics::run(module, report),
+        "floats" => floats::run(module, target, report),
+        "integers" => integers::run(module, report),
+        "exits" => exits::run(module, report),
+        "barriers" => barriers::run(module, target, options.general_exits, report),
+        "spaces" => spaces::run(module, target, report),
+        "drivers" => drivers::run(module, target, report),
+        "optimize" if options.no_optimize => {}
+        "optimize" => optimize::run(module, target, report),
+        _ => unreachable!("{name} is not a pass"),
+    }
+}
+
+fn run(input: &[u8], options: &Options, product: Product) -> Result<Output, Error> {
+    let (context, target, mut report) = (llvm::Context::create(), &options.target, Report::default());
+    let source = llvm::Source::read(&context, input).map_err(Error::refused)?;
+    let (mut module, lines) = source.import(target, product == Product::Description, &mut report);
+    let mut message = String::new();
+    for &name in options::PASSES {
+        report.pass = name;
+        run_pass(name, &mut module, options, &mut report);
+        if !report.errors.is_empty() {
+            return Err(Error::refused(report.describe_errors(|loc| lines.trace(loc))));
+        }
+        if options.print_after.contains(&name) {
+            message += &format!("; after {name}\n{}", ir::print::module(&module));
+        }
+    }
+    module.tidy();
+    ir::verify::verify(&module).map_err(|what| Error::internal(&what))?;
+    let line = |loc| lines.line(loc);
+    let emit = || spirv::emit(&module, target, options.line_info.then_some(&line));
+    let data = match product {
+        Product::Spirv => emit().bytes,
+        Product::Text => ir::print::module(&module).into_bytes(),
+        Product::Description => {
+            let facts = describe::json(&module, &emit(), target, &report);
+            if options.json { format!("{facts:#}\n") } else { describe::text(&facts) }.into_bytes()
+        }
+    };
+    Ok(Output { data, message })
 }

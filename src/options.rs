@@ -9,6 +9,8 @@ pub(crate) const PASSES: &[&str] = &[
     "freeze",
     "memory",
     "atomics",
+    "printf",
+    "groups",
     "intrinsics",
     "floats",
     "integers",

@@ -1,4 +1,4 @@
-//! What the stages have to say: errors, warnings, and counts of what they changed.
+//! What the stages have to say: errors, and counts of what they changed.
 
 use crate::ir::Loc;
 use std::fmt::Write;
@@ -33,7 +33,6 @@ pub struct Change {
 #[derive(Default)]
 pub struct Report {
     pub errors: Vec<(Refusal, Loc)>,
-    pub warnings: Vec<String>,
     pub changes: Vec<Change>,
     /// The pass that is running.
     pub pass: &'static str,

@@ -109,7 +109,37 @@ impl ParamInputs {
     }
 }
 
+impl Function {
+    /// Leaves the form that phis can express: at most one way from a block to another, but for equal cases.
+    fn separate_edges(&mut self) {
+        for block in self.block_ids() {
+            let Exit { kind, ref edges, .. } = self[block].exit;
+            match kind {
+                ExitKind::Branch if edges[0].to == edges[1].to => _ = self.split_edge(block, 1),
+                ExitKind::Switch => {
+                    let mut first = rustc_hash::FxHashMap::default();
+                    let differs = |&index: &usize| *first.entry(edges[index].to).or_insert(&edges[index].args) != &edges[index].args;
+                    let clashes: Vec<usize> = (0..edges.len()).filter(differs).collect();
+                    clashes.into_iter().for_each(|index| _ = self.split_edge(block, index));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
 impl Module {
+    /// The last step before the module is verified and written.
+    pub fn tidy(&mut self) {
+        for f in &mut self.functions {
+            f.separate_edges();
+            f.sort_blocks();
+            f.remove_dead_code();
+            f.hoist_allocas();
+        }
+        self.remove_dead_functions();
+    }
+
     /// Drops the functions that no kernel calls. The others keep their order.
     pub fn remove_dead_functions(&mut self) {
         let mut live = self.callees_first(self.kernels());

@@ -1,6 +1,6 @@
 //! Simplifications made as instructions are built, so that general expansions come out short.
 
-use super::{Builder, Cmp, Op, Type, Value};
+use super::{Builder, Cmp, FloatCmp, Op, Type, Value};
 
 pub fn sign_extend(bits: u64, ty: Type) -> i64 {
     let unused = 64 - ty.bits().min(64);
@@ -82,6 +82,10 @@ impl Builder<'_> {
             (Add | Or | Xor, Const(0), _) | (Mul, Const(1), _) | (Mul | And, _, Const(0)) => Some(right),
             (And, _, Const(bits)) | (Or, Const(bits), _) if bits == ones => Some(left),
             (And, Const(bits), _) | (Or, _, Const(bits)) if bits == ones => Some(right),
+            // Drivers make a library call of `OpOrdered`.
+            (FCmp(cmp @ (FloatCmp::Ord | FloatCmp::Uno)), _, other) if other == Const(0) || left == right => {
+                Some(self.fcmp(if cmp == FloatCmp::Ord { FloatCmp::Oeq } else { FloatCmp::Une }, left, left))
+            }
             (ICmp(Cmp::Ult), _, Const(0)) => Some(self.bool(false)),
             (ICmp(cmp), ..) if left == right => Some(self.bool(matches!(cmp, Cmp::Eq | Cmp::Ule | Cmp::Sle))),
             _ => None,

@@ -99,6 +99,11 @@ impl Exit {
 /// The payload of the panic that stops a function from growing without bound.
 pub struct TooLarge;
 
+/// Unwinding spares every expansion an error path. This prints nothing.
+pub fn too_large() -> ! {
+    std::panic::resume_unwind(Box::new(TooLarge))
+}
+
 impl Function {
     pub const ENTRY: Block = Block(0);
 
@@ -115,8 +120,7 @@ impl Function {
     /// Makes a value that stands in no block yet.
     pub fn add(&mut self, inst: Inst) -> Value {
         if self.values.len() >= MAX_INSTRUCTIONS {
-            // Unwinding spares every expansion an error path. This call prints nothing.
-            std::panic::resume_unwind(Box::new(TooLarge));
+            too_large();
         }
         self.values.push(inst);
         Value::new(self.values.len() - 1)
@@ -230,12 +234,26 @@ impl Function {
         counts
     }
 
+    /// For each block, the edges that pass it arguments, in the order of their blocks.
+    pub fn incoming_edges(&self) -> Vec<SmallVec<[(Block, &Edge); 2]>> {
+        let mut incoming = vec![SmallVec::new(); self.blocks.len()];
+        for block in self.block_ids() {
+            let edges = self[block].exit.edges.iter().filter(|edge| !edge.args.is_empty());
+            edges.for_each(|edge| incoming[edge.to.index()].push((block, edge)));
+        }
+        incoming
+    }
+
+    pub fn globals(&self) -> impl Iterator<Item = GlobalId> + use<> {
+        self.global_values().into_iter().map(|(_, id)| id)
+    }
+
     /// The globals in use, with repeats.
-    pub fn globals(&self) -> Vec<GlobalId> {
+    pub fn global_values(&self) -> Vec<(Value, GlobalId)> {
         let mut globals = Vec::new();
         self.for_each_use(|value| {
             if let Op::Global(id) = self[value].op {
-                globals.push(id);
+                globals.push((value, id));
             }
         });
         globals
@@ -248,6 +266,17 @@ impl Function {
             self[block].params.iter().chain(&self[block].insts).for_each(|value| homes[value.index()] = block);
         }
         homes
+    }
+
+    /// [`Self::base`] of every value, in linear time.
+    pub fn bases(&self) -> Vec<Value> {
+        let mut bases: Vec<Value> = (0..self.values.len()).map(Value::new).collect();
+        for &value in self.reverse_postorder().into_iter().flat_map(|block| &self[block].insts) {
+            if matches!(self[value].op, Op::PtrAdd | Op::SpaceCast) {
+                bases[value.index()] = bases[self[value].args[0].index()];
+            }
+        }
+        bases
     }
 
     /// The pointer that `pointer` was made from by offsets and casts.

@@ -15,7 +15,7 @@ pub mod verify;
 
 pub use builder::{Builder, Rewrite};
 pub use fold::{evaluate, sign_extend};
-pub use function::{Block, Edge, Exit, ExitKind, Function, Inst, TooLarge, Value, Values};
+pub use function::{Block, Edge, Exit, ExitKind, Function, Inst, TooLarge, Value, Values, too_large};
 pub use op::*;
 pub use types::{Layout, Space, Type};
 
@@ -155,13 +155,19 @@ impl Module {
         found
     }
 
-    /// The globals that a kernel can touch, in the module's order.
+    /// The globals that a kernel can touch, each after those that it points to.
     pub fn globals_of(&self, kernel: FunctionId) -> Vec<GlobalId> {
-        let direct = self.callees_first([kernel]).into_iter().flat_map(|id| self[id].globals()).map(GlobalId::index);
+        self.with_targets(self.callees_first([kernel]).into_iter().flat_map(|id| self[id].globals()))
+    }
+
+    /// The same for all functions.
+    pub fn used_globals(&self) -> Vec<GlobalId> {
+        self.with_targets(self.functions.iter().filter(|_| !self.globals.is_empty()).flat_map(Function::globals))
+    }
+
+    fn with_targets(&self, roots: impl Iterator<Item = GlobalId>) -> Vec<GlobalId> {
         let targets = |index: usize| self.globals[index].pointers.iter().map(|pointer| pointer.target.index());
-        let mut used = cfg::postorder(self.globals.len(), direct, targets);
-        used.sort_unstable();
-        used.into_iter().map(GlobalId::new).collect()
+        cfg::postorder(self.globals.len(), roots.map(GlobalId::index), targets).into_iter().map(GlobalId::new).collect()
     }
 }
 

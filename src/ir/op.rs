@@ -182,6 +182,18 @@ pub enum Ordering {
     SeqCst = 16,
 }
 
+impl Ordering {
+    /// A load cannot release, and a store cannot acquire.
+    pub fn for_access(self, kind: Atomic) -> Self {
+        match (kind, self) {
+            (Atomic::Load, Self::Release) | (Atomic::Store, Self::Acquire) => Self::Relaxed,
+            (Atomic::Load, Self::AcquireRelease) => Self::Acquire,
+            (Atomic::Store, Self::AcquireRelease) => Self::Release,
+            _ => self,
+        }
+    }
+}
+
 /// An ordering and the memory that it covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Semantics {

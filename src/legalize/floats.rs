@@ -33,7 +33,7 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
 /// Whether an operation reads its operands as numbers, and does not just move them.
 fn computes(op: Op) -> bool {
     use Op::*;
-    matches!(op, FAdd | FSub | FMul | FDiv | FNeg | FCmp(_) | Math(_) | Group(self::Group::Reduce(..), _))
+    matches!(op, FAdd | FSub | FMul | FDiv | FNeg | FCmp(_) | Math(_))
         || matches!(op, FloatCast | FloatToUInt | FloatToSInt | UIntToFloat | SIntToFloat)
 }
 

@@ -6,6 +6,7 @@ pub mod drivers;
 pub mod exits;
 pub mod floats;
 pub mod freeze;
+pub mod groups;
 mod helpers;
 pub mod integers;
 pub mod intrinsics;

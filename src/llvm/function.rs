@@ -51,7 +51,7 @@ impl<'m> Body<'m, '_, '_> {
 
     pub fn define(&mut self, source: Val<'m>, scalars: &[Value]) {
         if self.pool.len() > 8 * MAX_INSTRUCTIONS {
-            std::panic::resume_unwind(Box::new(TooLarge));
+            too_large();
         }
         self.values.insert(source, (self.pool.len() as u32, scalars.len() as u32));
         self.pool.extend_from_slice(scalars);

@@ -184,7 +184,6 @@ impl Splitter<'_> {
         let (limb, count) = limb_shape(ty);
         let result = match op {
             Op::And | Op::Or | Op::Xor => return x.iter().zip(y).map(|(&x, y)| b.binary(op, x, y)).collect(),
-            Op::Group(..) => x.iter().map(|&part| b.op(op, limb, &[part, y[0]])).collect(),
             Op::ICmp(cmp) => return smallvec![limbs::compare(b, cmp, &x, &y)],
             Op::Trunc | Op::ZExt | Op::SExt => {
                 let mut resized: Values = x.iter().take(count).map(|&part| b.resize(part, limb, signed)).collect();

@@ -9,16 +9,10 @@ use crate::report::Report;
 pub fn run(module: &mut Module, report: &mut Report) {
     for f in &mut module.functions {
         let count = f.rewrite(
-            |_, inst| matches!(inst.op, Op::Intrinsic(_)) || (matches!(inst.op, Op::Group(..)) && inst.ty.is_ptr()),
+            |_, inst| matches!(inst.op, Op::Intrinsic(_)),
             |b, value| {
-                let Inst { op, ty, flags, mut args, .. } = b.f[value].clone();
-                if let Op::Intrinsic(intrinsic) = op {
-                    return expand(b, intrinsic, ty, &args, flags).into();
-                }
-                // Groups exchange numbers only.
-                args[0] = b.bits_of(args[0]);
-                let address = b.op(op, Type::I64, &args);
-                b.reinterpret(address, ty).into()
+                let Inst { op: Op::Intrinsic(intrinsic), ty, flags, args, .. } = b.f[value].clone() else { return Rewrite::Keep };
+                expand(b, intrinsic, ty, &args, flags).into()
             },
         );
         report.changed("intrinsics expanded", count);

@@ -1,0 +1,38 @@
+//! Removes what is valid in the IR but past a limit of SPIR-V, or broken in the chosen driver.
+
+mod ptx;
+
+use crate::ir::*;
+use crate::report::Report;
+use crate::target::Target;
+
+/// From the specification's table of universal limits.
+const MAX_PARAMS: usize = 255;
+const MAX_CASES: usize = 16_000;
+
+pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
+    let too_wide: Vec<bool> = module.functions.iter().map(|f| f.params().len() > MAX_PARAMS || f.returns.len() > MAX_PARAMS).collect();
+    if too_wide.contains(&true) {
+        module.inline_calls(&too_wide);
+    }
+    for f in &mut module.functions {
+        split_large_switches(f);
+        if target.needs_ptx_library() {
+            report.changed("calls into the PTX library", ptx::run(f, &mut module.imports));
+        }
+    }
+}
+
+fn split_large_switches(f: &mut Function) {
+    for block in f.block_ids() {
+        while f[block].exit.edges.len() > MAX_CASES {
+            let rest = f.add_block(&[]);
+            let exit = &mut f[block].exit;
+            let start = exit.edges.len() - (MAX_CASES - 1);
+            let args = std::iter::once(exit.args[0]).chain(exit.args.drain(start..)).collect();
+            let default = std::mem::replace(&mut exit.edges[0], rest.into());
+            let edges = std::iter::once(default).chain(exit.edges.drain(start..)).collect();
+            f[rest].exit = Exit { kind: ExitKind::Switch, loc: exit.loc, args, edges };
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! PoCL's CUDA device builds no atomic, fence, `printf` or sub-group query from SPIR-V's own instructions.
+//! It does link calls to its library and to NVPTX's intrinsics.
+
+use crate::ir::*;
+use crate::legalize::atomics::updated;
+use crate::legalize::groups::{neutral, word_by_word};
+
+const WARP: u64 = 32;
+
+struct Library<'a>(&'a mut Vec<String>);
+
+pub fn run(f: &mut Function, imports: &mut Vec<String>) -> usize {
+    let mut library = Library(imports);
+    let wanted = |_: &Function, inst: &Inst| match inst.op {
+        Op::PRINTF | Op::Atomic(..) | Op::Fence(..) | Op::Barrier(Scope::Subgroup, ..) => true,
+        Op::Group(group, _) => matches!(group, Group::All | Group::Any | Group::Reduce(..)),
+        _ => false,
+    };
+    let count = f.rewrite(wanted, |b, value| library.lower(b, value));
+    let is_query = |_: &Function, inst: &Inst| matches!(inst.op, Op::BuiltIn(it, _) if inst.ty == Type::I32 && it != BuiltIn::WorkDim);
+    let queries = f.rewrite(is_query, |b, value| {
+        let Op::BuiltIn(variable, _) = b.f[value].op else { return Rewrite::Keep };
+        query(b, variable).into()
+    });
+    count + queries
+}
+
+impl Library<'_> {
+    fn call(&mut self, b: &mut Builder, name: &str, ty: Type, args: &[Value]) -> Value {
+        let index = self.0.iter().position(|known| known == name).unwrap_or_else(|| {
+            self.0.push(name.to_owned());
+            self.0.len() - 1
+        });
+        b.op(Op::Import(index as u32), ty, args)
+    }
+
+    fn lower(&mut self, b: &mut Builder, value: Value) -> Rewrite {
+        let Inst { op, ty, args, .. } = b.f[value].clone();
+        let result = match op {
+            Op::Atomic(kind, scope, ordering) => {
+                if !matches!(ordering, Ordering::Relaxed | Ordering::Acquire) {
+                    self.fence(b, scope);
+                }
+                let old = self.atomic(b, kind, ty, &args);
+                if !matches!(ordering, Ordering::Relaxed | Ordering::Release) {
+                    self.fence(b, scope);
+                }
+                old
+            }
+            Op::Fence(scope, _) => self.fence(b, scope),
+            Op::Barrier(..) => {
+                let everyone = b.ones(Type::I32);
+                self.call(b, "llvm.nvvm.bar.warp.sync", Type::Void, &[everyone])
+            }
+            Op::Group(Group::Reduce(reduction, scan), _) => reduce(b, reduction, scan, args[0]),
+            Op::Group(vote, scope) => {
+                let counted = if vote == Group::All { b.not(args[0]) } else { args[0] };
+                let lanes = b.op(Op::Group(Group::Ballot(0), scope), Type::I32, &[counted]);
+                b.cmp(if vote == Group::All { Cmp::Eq } else { Cmp::Ne }, lanes, 0)
+            }
+            _ => self.printf(b, &args),
+        };
+        if ty == Type::Void { Rewrite::Remove } else { result.into() }
+    }
+
+    fn fence(&mut self, b: &mut Builder, scope: Scope) -> Value {
+        self.call(b, if scope == Scope::Workgroup { "llvm.nvvm.membar.cta" } else { "llvm.nvvm.membar.gl" }, Type::Void, &[])
+    }
+
+    /// The relaxed operation, as OpenCL C 1.2 spells it.
+    fn atomic(&mut self, b: &mut Builder, kind: Atomic, ty: Type, args: &[Value]) -> Value {
+        let (pointer, space) = (args[0], b.ty(args[0]).space().expect("an atomic has an address") as u8);
+        let name = match kind {
+            Atomic::Load => return b.load(ty, pointer, Align::of(ty), Flags::VOLATILE),
+            Atomic::Store => return b.flagged(Op::Store(Align::of(b.ty(args[1]))), Type::Void, args, Flags::VOLATILE),
+            Atomic::FAdd => {
+                let codes = if ty == Type::Float { "ff" } else { "dd" };
+                let name = format!("_Z25atomic_fetch_add_explicitPU3AS{space}VU7_Atomic{codes}12memory_order12memory_scope");
+                let (relaxed, device) = (b.constant(Type::I32, 0), b.constant(Type::I32, 2));
+                return self.call(b, &name, ty, &[pointer, args[1], relaxed, device]);
+            }
+            Atomic::Exchange => "xchg".to_owned(),
+            Atomic::CompareExchange => "cmpxchg".to_owned(),
+            Atomic::SMin | Atomic::UMin => "min".to_owned(),
+            Atomic::SMax | Atomic::UMax => "max".to_owned(),
+            _ => format!("{kind:?}").to_lowercase(),
+        };
+        let signed = matches!(kind, Atomic::SMin | Atomic::SMax);
+        let (prefix, code) = if ty == Type::I32 { ("atomic_", ["j", "i"]) } else { ("atom_", ["m", "l"]) };
+        let codes = code[usize::from(signed)].repeat(args.len());
+        let args: Values = std::iter::once(pointer).chain(args[1..].iter().rev().copied()).collect();
+        self.call(b, &format!("_Z{}{prefix}{name}PU3AS{space}V{codes}", prefix.len() + name.len()), ty, &args)
+    }
+
+    /// CUDA's `vprintf` reads its arguments from a buffer, each at its own alignment.
+    fn printf(&mut self, b: &mut Builder, args: &[Value]) -> Value {
+        let buffer = b.alloca(Type::I64, args.len() as u32, Align::new(8));
+        let mut offset = 0u64;
+        for &arg in &args[1..] {
+            let arg = if b.ty(arg).is_float() { b.op(Op::FloatCast, Type::Double, &[arg]) } else { arg };
+            offset = offset.next_multiple_of(b.ty(arg).size());
+            let place = b.offset(buffer, offset);
+            b.store(place, arg, Align::of(b.ty(arg)), Flags::NONE);
+            offset += b.ty(arg).size();
+        }
+        self.call(b, "vprintf", Type::I32, &[args[0], buffer])
+    }
+}
+
+/// A warp is 32 work-items in the order of their linear ids.
+fn query(b: &mut Builder, variable: BuiltIn) -> Value {
+    let (mut index, mut count) = (b.constant(Type::I32, 0), b.constant(Type::I32, 1));
+    for axis in (0..3).rev() {
+        let [id, size] = [BuiltIn::LocalInvocationId, BuiltIn::WorkgroupSize].map(|variable| {
+            let wide = b.op(Op::BuiltIn(variable, axis), Type::I64, &[]);
+            b.unsigned(wide, Type::I32)
+        });
+        let rows = b.mul(index, size);
+        (index, count) = (b.add(rows, id), b.mul(count, size));
+    }
+    match variable {
+        BuiltIn::SubgroupLocalInvocationId => b.and(index, WARP - 1),
+        BuiltIn::SubgroupId => b.binary(Op::UDiv, index, WARP),
+        BuiltIn::SubgroupMaxSize => b.constant(Type::I32, WARP),
+        BuiltIn::SubgroupSize => {
+            let first = b.and(index, !(WARP - 1));
+            let left = b.sub(count, first);
+            let is_partial = b.cmp(Cmp::Ult, left, WARP);
+            b.select(is_partial, left, WARP)
+        }
+        _ => {
+            let padded = b.add(count, WARP - 1);
+            b.binary(Op::UDiv, padded, WARP)
+        }
+    }
+}
+
+fn shuffle(b: &mut Builder, x: Value, lane: Value) -> Value {
+    word_by_word(b, x, Type::I32, |b, part| b.op(Op::Group(Group::Shuffle, Scope::Subgroup), Type::I32, &[part, lane]))
+}
+
+fn reduce(b: &mut Builder, reduction: Reduction, scan: Scan, x: Value) -> Value {
+    let kind = match reduction {
+        Reduction::IAdd => Atomic::Add,
+        Reduction::FAdd => Atomic::FAdd,
+        Reduction::SMin => Atomic::SMin,
+        Reduction::UMin => Atomic::UMin,
+        Reduction::FMin => Atomic::FMin,
+        Reduction::SMax => Atomic::SMax,
+        Reduction::UMax => Atomic::UMax,
+        Reduction::FMax => Atomic::FMax,
+    };
+    let (ty, lane) = (b.ty(x), query(b, BuiltIn::SubgroupLocalInvocationId));
+    let from_below = |b: &mut Builder, x: Value, distance: u64, nothing: u64| {
+        let (is_low, source, nothing) = (b.cmp(Cmp::Ult, lane, distance), b.sub(lane, distance), b.constant(ty, nothing));
+        let source = b.select(is_low, lane, source);
+        let received = shuffle(b, x, source);
+        b.select(is_low, nothing, received)
+    };
+    let identity = neutral(Group::Reduce(reduction, scan), ty);
+    let inclusive = (0..WARP.ilog2()).fold(x, |total, log| {
+        let below = from_below(b, total, 1 << log, identity);
+        updated(b, kind, below, &[total])
+    });
+    match scan {
+        Scan::Inclusive => inclusive,
+        Scan::Exclusive => from_below(b, inclusive, 1, if reduction == Reduction::FAdd { 0 } else { identity }),
+        Scan::Total => {
+            let size = query(b, BuiltIn::SubgroupSize);
+            let last = b.sub(size, 1);
+            shuffle(b, inclusive, last)
+        }
+    }
+}
