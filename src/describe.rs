@@ -55,7 +55,8 @@ pub fn text(facts: &Value) -> String {
     for kernel in items(&facts["kernels"]) {
         _ = writeln!(text, "\nkernel {}\n  local memory: {} bytes", plain(&kernel["name"]), kernel["local_memory"]);
         for (index, argument) in items(&kernel["arguments"]).enumerate() {
-            let [name, ty, size, alignment, space] = ["name", "type", "size", "alignment", "address_space"].map(|key| plain(&argument[key]));
+            let [name, ty, size, alignment, space] =
+                ["name", "type", "size", "alignment", "address_space"].map(|key| plain(&argument[key]));
             let passing = if argument["by_value"] == true { "by value".into() } else { space };
             let label = format!("argument {index} {name}");
             _ = writeln!(text, "  {}: {ty}, {size} bytes, alignment {alignment}, {passing}", label.trim_end());

@@ -118,7 +118,9 @@ impl Function {
                 ExitKind::Branch if edges[0].to == edges[1].to => _ = self.split_edge(block, 1),
                 ExitKind::Switch => {
                     let mut first = rustc_hash::FxHashMap::default();
-                    let differs = |&index: &usize| *first.entry(edges[index].to).or_insert(&edges[index].args) != &edges[index].args;
+                    let differs = |&index: &usize| {
+                        *first.entry(edges[index].to).or_insert(&edges[index].args) != &edges[index].args
+                    };
                     let clashes: Vec<usize> = (0..edges.len()).filter(differs).collect();
                     clashes.into_iter().for_each(|index| _ = self.split_edge(block, index));
                 }

@@ -217,7 +217,8 @@ impl Function {
     }
 
     pub fn calls(&self) -> impl Iterator<Item = (Value, FunctionId)> + '_ {
-        self.insts().filter_map(|(value, inst)| if let Op::Call(callee) = inst.op { Some((value, callee)) } else { None })
+        self.insts()
+            .filter_map(|(value, inst)| if let Op::Call(callee) = inst.op { Some((value, callee)) } else { None })
     }
 
     /// Calls `visit` for every use of a value.

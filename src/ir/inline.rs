@@ -41,7 +41,10 @@ impl Builder<'_> {
 
 impl Function {
     /// Replaces calls. `replace` builds the new code and gives its results, or declines.
-    pub fn replace_calls(&mut self, mut replace: impl FnMut(&mut Builder, FunctionId, &[Value]) -> Option<Values>) -> usize {
+    pub fn replace_calls(
+        &mut self,
+        mut replace: impl FnMut(&mut Builder, FunctionId, &[Value]) -> Option<Values>,
+    ) -> usize {
         let mut tuples: FxHashMap<Value, Values> = FxHashMap::default();
         let mut count = 0;
         self.rewrite(

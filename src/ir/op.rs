@@ -374,10 +374,21 @@ pub fn writes_last_argument(math: Math) -> bool {
 pub fn built_in_shape(variable: BuiltIn) -> Option<(Type, bool)> {
     use BuiltIn::*;
     match variable {
-        GlobalInvocationId | GlobalOffset | LocalInvocationId | WorkgroupId | GlobalSize | WorkgroupSize
-        | EnqueuedWorkgroupSize | NumWorkgroups => Some((Type::I64, true)),
+        GlobalInvocationId
+        | GlobalOffset
+        | LocalInvocationId
+        | WorkgroupId
+        | GlobalSize
+        | WorkgroupSize
+        | EnqueuedWorkgroupSize
+        | NumWorkgroups => Some((Type::I64, true)),
         GlobalLinearId | LocalInvocationIndex => Some((Type::I64, false)),
-        SubgroupId | SubgroupLocalInvocationId | WorkDim | SubgroupSize | SubgroupMaxSize | NumSubgroups
+        SubgroupId
+        | SubgroupLocalInvocationId
+        | WorkDim
+        | SubgroupSize
+        | SubgroupMaxSize
+        | NumSubgroups
         | NumEnqueuedSubgroups => Some((Type::I32, false)),
         _ => None,
     }

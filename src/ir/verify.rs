@@ -12,10 +12,16 @@ fn is_legal(ty: Type) -> bool {
 }
 
 fn function(module: &Module, f: &Function) -> Result<(), String> {
-    let same_types = |values: &[Value], types: &mut dyn Iterator<Item = Type>| values.iter().map(|&it| f[it].ty).eq(types);
+    let same_types =
+        |values: &[Value], types: &mut dyn Iterator<Item = Type>| values.iter().map(|&it| f[it].ty).eq(types);
     for (index, block) in f.blocks.iter().enumerate() {
         if let Some(&value) = block.insts.iter().find(|&&value| !instruction(module, f, &f[value])) {
-            return Err(format!("{:?} of {:?} to {:?} is not legal", f[value].op, f.types(&f[value].args), f[value].ty));
+            return Err(format!(
+                "{:?} of {:?} to {:?} is not legal",
+                f[value].op,
+                f.types(&f[value].args),
+                f[value].ty
+            ));
         }
         let Exit { kind, args, edges, .. } = &block.exit;
         let exit_fits = match kind {
@@ -59,32 +65,43 @@ fn instruction(module: &Module, f: &Function, inst: &Inst) -> bool {
     let storable = |ty: Type| ty.is_native_int() || ty.is_float() || ty.is_ptr();
     let signature_fits = match (inst.op, &args[..]) {
         (And | Or | Xor, &[x, y]) => ty.is_int() && x == ty && y == ty,
-        (Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr, &[x, y]) => ty.is_native_int() && x == ty && y == ty,
+        (Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr, &[x, y]) => {
+            ty.is_native_int() && x == ty && y == ty
+        }
         (ICmp(cmp), &[x, y]) => x == y && (x.is_native_int() || (x == Type::BOOL && matches!(cmp, Cmp::Eq | Cmp::Ne))),
         (FAdd | FSub | FMul | FDiv, &[x, y]) => ty.is_float() && x == ty && y == ty,
         (FNeg, &[x]) => ty.is_float() && x == ty,
         (FCmp(_), &[x, y]) => x.is_float() && x == y,
         (Select, &[Type::BOOL, x, y]) => x == ty && y == ty,
-        (Trunc | ZExt | SExt, &[x]) => x.is_native_int() && ty.is_native_int() && x != ty && (inst.op == Trunc) == (ty.bits() < x.bits()),
+        (Trunc | ZExt | SExt, &[x]) => {
+            x.is_native_int() && ty.is_native_int() && x != ty && (inst.op == Trunc) == (ty.bits() < x.bits())
+        }
         (Bitcast, &[x]) => x != ty && x.bits() == ty.bits() && !x.is_ptr() && !ty.is_ptr(),
         (FloatCast, &[x]) => x.is_float() && ty.is_float() && x != ty,
         (FloatToUInt | FloatToSInt, &[x]) => x.is_float() && ty.is_native_int(),
         (UIntToFloat | SIntToFloat, &[x]) => x.is_native_int() && ty.is_float(),
         (PtrToInt, [Ptr(_)]) => ty.is_native_int(),
         (IntToPtr, [Type::I64]) => ty.is_ptr(),
-        (SpaceCast, &[x]) => [x, ty].contains(&Ptr(Space::Generic)) && ![x, ty].contains(&Ptr(Space::Constant)) && x != ty,
+        (SpaceCast, &[x]) => {
+            [x, ty].contains(&Ptr(Space::Generic)) && ![x, ty].contains(&Ptr(Space::Constant)) && x != ty
+        }
         (PtrAdd, &[x, Type::I64]) => x == ty,
         (Alloca { element, count, .. }, []) => storable(element) && count > 0,
         (Load(_), [Ptr(_)]) => storable(ty),
         (Store(_), &[Ptr(space), x]) => storable(x) && space != Space::Constant,
         (MemCopy(..), &[Ptr(space), Ptr(_), Type::I64]) => space != Space::Constant,
-        (Atomic(..), [Ptr(Space::Global | Space::Local | Space::Generic), ..]) => args.get(1).unwrap_or(&ty).bits() >= 32,
+        (Atomic(..), [Ptr(Space::Global | Space::Local | Space::Generic), ..]) => {
+            args.get(1).unwrap_or(&ty).bits() >= 32
+        }
         (Fence(..) | Barrier(..), []) => ty == Void,
-        (Group(group, _), _) => !matches!(group, self::Group::ShuffleUp | self::Group::ShuffleDown | self::Group::Broadcast),
+        (Group(group, _), _) => {
+            !matches!(group, self::Group::ShuffleUp | self::Group::ShuffleDown | self::Group::Broadcast)
+        }
         (Math(_) | BuiltIn(..) | Import(_) | Extract(_), _) => true,
         (Call(callee), _) => {
             let callee = &module[callee];
-            let result = if callee.returns.len() > 1 { Type::Tuple } else { callee.returns.first().copied().unwrap_or(Void) };
+            let result =
+                if callee.returns.len() > 1 { Type::Tuple } else { callee.returns.first().copied().unwrap_or(Void) };
             ty == result && callee.kernel.is_none() && callee.types(callee.params()) == args
         }
         _ => false,

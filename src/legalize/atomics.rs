@@ -97,7 +97,9 @@ fn lower(b: &mut Builder, inst: &Inst, ty: Type, target: &Target) -> Rewrite {
             let old = b.op(inst.op, if kind == Store { Type::Void } else { ty.as_int() }, &args);
             if kind == Store { old } else { b.reinterpret(old, ty) }
         }
-        Load | Store | Exchange | CompareExchange | Add | Sub | And | Or | Xor | SMin | SMax | UMin | UMax => return Rewrite::Keep,
+        Load | Store | Exchange | CompareExchange | Add | Sub | And | Or | Xor | SMin | SMax | UMin | UMax => {
+            return Rewrite::Keep;
+        }
         FAdd if target.has_atomic_float_add() => return Rewrite::Keep,
         FMin | FMax if target.has_atomic_float_min_max() => return Rewrite::Keep,
         FSub if target.has_atomic_float_add() => {

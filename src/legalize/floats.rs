@@ -13,14 +13,18 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     let is_soft = move |ty: Type| ty == Type::BFloat || (ty == Type::Half && !has_half);
     let mut helpers = Helpers::new(module);
     for f in &mut module.functions {
-        if !f.values.iter().any(|inst| inst.ty.is_float() && inst.ty.bits() == 16) && !f.returns.iter().any(|&ty| is_soft(ty)) {
+        if !f.values.iter().any(|inst| inst.ty.is_float() && inst.ty.bits() == 16)
+            && !f.returns.iter().any(|&ty| is_soft(ty))
+        {
             continue;
         }
         let count = f.rewrite(
             |f, inst| {
                 // Drivers narrow Float64 to their own Float16 through Float32, which rounds twice.
-                let narrows_twice = (inst.op, inst.ty) == (Op::FloatCast, Type::Half) && f[inst.args[0]].ty == Type::Double;
-                computes(inst.op) && (narrows_twice || is_soft(inst.ty) || inst.args.iter().any(|&arg| is_soft(f[arg].ty)))
+                let narrows_twice =
+                    (inst.op, inst.ty) == (Op::FloatCast, Type::Half) && f[inst.args[0]].ty == Type::Double;
+                computes(inst.op)
+                    && (narrows_twice || is_soft(inst.ty) || inst.args.iter().any(|&arg| is_soft(f[arg].ty)))
             },
             |b, value| lower(b, &mut helpers, value).into(),
         );
@@ -51,7 +55,11 @@ fn lower(b: &mut Builder, helpers: &mut Helpers, value: Value) -> Value {
         from if is_short(from) => {
             let bits = b.bits_of(arg);
             let is_short_code = from == Type::BFloat || b.f.bits(bits).is_some();
-            if is_short_code { widen(b, bits, from) } else { helpers.call(b, "widen.half".into(), bits, |b, bits| widen(b, bits, from)) }
+            if is_short_code {
+                widen(b, bits, from)
+            } else {
+                helpers.call(b, "widen.half".into(), bits, |b, bits| widen(b, bits, from))
+            }
         }
         _ => arg,
     };

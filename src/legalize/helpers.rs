@@ -36,7 +36,13 @@ impl Helpers {
     }
 
     /// Calls a helper of one argument and one result.
-    pub fn call(&mut self, b: &mut Builder, name: String, arg: Value, body: impl FnOnce(&mut Builder, Value) -> Value) -> Value {
+    pub fn call(
+        &mut self,
+        b: &mut Builder,
+        name: String,
+        arg: Value,
+        body: impl FnOnce(&mut Builder, Value) -> Value,
+    ) -> Value {
         let (id, returns) = self.get(name, &[b.ty(arg)], |b, params| smallvec::smallvec![body(b, params[0])]);
         b.call(id, returns, &[arg])[0]
     }

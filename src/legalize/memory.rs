@@ -37,7 +37,9 @@ fn known_alignment(f: &Function, pointer: Value, globals: &[Global]) -> Align {
 }
 
 fn split(b: &mut Builder, access: Value, globals: &[Global], any_alignment: bool) -> Rewrite {
-    let Inst { op: Op::Load(align) | Op::Store(align), ty, flags, args, .. } = b.f[access].clone() else { return Rewrite::Keep };
+    let Inst { op: Op::Load(align) | Op::Store(align), ty, flags, args, .. } = b.f[access].clone() else {
+        return Rewrite::Keep;
+    };
     let (pointer, stored) = (args[0], args.get(1).copied());
     let (ty, align) = (stored.map_or(ty, |value| b.ty(value)), align.max(known_alignment(b.f, pointer, globals)));
     if !ty.is_int() && align >= Align::of(ty) {

@@ -44,7 +44,9 @@ pub fn pass_floats_unwidened(f: &mut Function) {
             for (index, arg) in b.f[call].args.clone().into_iter().enumerate() {
                 b.f[call].args[index] = match (b.f[arg].op, b.ty(arg)) {
                     (Op::FloatCast, Type::Double) => b.f[arg].args[0],
-                    (Op::Const(bits), Type::Double) => b.constant(Type::Float, (f64::from_bits(bits) as f32).to_bits().into()),
+                    (Op::Const(bits), Type::Double) => {
+                        b.constant(Type::Float, (f64::from_bits(bits) as f32).to_bits().into())
+                    }
                     _ => arg,
                 };
             }
@@ -79,7 +81,9 @@ fn possible_texts(module: &Module, function: usize, pointer: Value) -> Option<Ve
                 let Op::Global(table) = f[f.base(f[base].args[0])].op else { return None };
                 let table = Some(&module[table]).filter(|table| table.read_only)?;
                 for entry in &table.pointers {
-                    module[entry.target].read_only.then(|| texts.push((entry.target, offset.wrapping_add_signed(entry.addend))))?;
+                    module[entry.target]
+                        .read_only
+                        .then(|| texts.push((entry.target, offset.wrapping_add_signed(entry.addend))))?;
                 }
             }
             _ => return None,
@@ -116,13 +120,17 @@ impl Conversion {
 
     fn width_and_precision(&self) -> (usize, Option<usize>) {
         let number = |digits: &str| digits.trim_start_matches(['-', '+', ' ', '#']).parse().unwrap_or(0).min(1 << 16);
-        let (width, precision) = self.modifiers.split_once('.').map_or((&*self.modifiers, None), |(it, rest)| (it, Some(rest)));
+        let (width, precision) =
+            self.modifiers.split_once('.').map_or((&*self.modifiers, None), |(it, rest)| (it, Some(rest)));
         (number(width), precision.map(number))
     }
 }
 
 fn bad_format(why: &str) -> Refusal {
-    Refusal::new(format!("a `printf` call: {why}"), "Use a literal format, with one scalar argument for each conversion.")
+    Refusal::new(
+        format!("a `printf` call: {why}"),
+        "Use a literal format, with one scalar argument for each conversion.",
+    )
 }
 
 struct Printer<'a> {
@@ -133,17 +141,26 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     /// Branches on which text each argument points to. `chosen` holds the choices so far.
-    fn choose(&mut self, b: &mut Builder, args: &[Value], choices: &[Option<Vec<Text>>], chosen: &mut Vec<Option<Text>>) -> Result<(), Refusal> {
+    fn choose(
+        &mut self,
+        b: &mut Builder,
+        args: &[Value],
+        choices: &[Option<Vec<Text>>],
+        chosen: &mut Vec<Option<Text>>,
+    ) -> Result<(), Refusal> {
         let mut variants = 1;
-        let affordable = |texts: &&Vec<Text>| (variants * texts.len() <= MAX_VARIANTS).then(|| variants *= texts.len()).is_some();
-        let choices: Vec<Option<&Vec<Text>>> = choices.iter().map(Option::as_ref).scan(affordable, |fits, it| Some(it.filter(fits))).collect();
+        let affordable =
+            |texts: &&Vec<Text>| (variants * texts.len() <= MAX_VARIANTS).then(|| variants *= texts.len()).is_some();
+        let choices: Vec<Option<&Vec<Text>>> =
+            choices.iter().map(Option::as_ref).scan(affordable, |fits, it| Some(it.filter(fits))).collect();
         let done = (variants > 1).then(|| b.f.add_block(&[]));
         for variant in 0..variants {
             let (mut rest, mut matches) = (variant, b.bool(true));
             chosen.clear();
             for (&arg, texts) in args.iter().zip(&choices) {
                 chosen.push(texts.map(|texts| texts[rest % texts.len()]));
-                if let (Some(Some((id, offset))), Some(texts @ [_, _, ..])) = (chosen.last(), texts.map(Vec::as_slice)) {
+                if let (Some(Some((id, offset))), Some(texts @ [_, _, ..])) = (chosen.last(), texts.map(Vec::as_slice))
+                {
                     let start = b.f.global(*id, b.ty(arg).space().expect("a text is a pointer"));
                     let text = b.offset(start, *offset);
                     let same = b.cmp(Cmp::Eq, arg, text);
@@ -174,7 +191,8 @@ impl Printer<'_> {
                 format.push(byte);
                 continue;
             }
-            let conversion = Conversion::parse(&mut rest).ok_or_else(|| bad_format("its format has an unsupported conversion"))?;
+            let conversion =
+                Conversion::parse(&mut rest).ok_or_else(|| bad_format("its format has an unsupported conversion"))?;
             if conversion.kind == b'%' {
                 format.extend(b"%%");
                 continue;
@@ -186,15 +204,20 @@ impl Printer<'_> {
                     let mut text = self.text(text);
                     text.truncate(precision.unwrap_or(usize::MAX));
                     let padding = vec![b' '; width.saturating_sub(text.len())];
-                    let padded = if conversion.modifiers.contains('-') { [text, padding] } else { [padding, text] }.concat();
-                    format.extend(padded.into_iter().flat_map(|byte| std::iter::repeat_n(byte, 1 + usize::from(byte == b'%'))));
+                    let padded =
+                        if conversion.modifiers.contains('-') { [text, padding] } else { [padding, text] }.concat();
+                    format.extend(
+                        padded.into_iter().flat_map(|byte| std::iter::repeat_n(byte, 1 + usize::from(byte == b'%'))),
+                    );
                 }
                 (b's', None) if b.ty(arg).is_ptr() && conversion.modifiers.is_empty() => {
                     self.emit(b, std::mem::take(&mut format), &std::mem::take(&mut values));
                     self.print_characters(b, arg);
                 }
                 _ => {
-                    let (spelling, value) = self.number(b, &conversion, arg).ok_or_else(|| bad_format("an argument does not suit its conversion"))?;
+                    let (spelling, value) = self
+                        .number(b, &conversion, arg)
+                        .ok_or_else(|| bad_format("an argument does not suit its conversion"))?;
                     format.extend(spelling.bytes());
                     values.push(value);
                 }
@@ -218,7 +241,10 @@ impl Printer<'_> {
         let value = b.resize(value, Type::int(bits), signed);
         let value = b.resize(value, Type::int(bits.max(32)), signed);
         let length = if bits == 64 { "l" } else { "" };
-        Some((if kind == 'p' { format!("%#{modifiers}{length}x") } else { format!("%{modifiers}{length}{kind}") }, value))
+        Some((
+            if kind == 'p' { format!("%#{modifiers}{length}x") } else { format!("%{modifiers}{length}{kind}") },
+            value,
+        ))
     }
 
     fn print_characters(&mut self, b: &mut Builder, text: Value) {
@@ -236,7 +262,12 @@ impl Printer<'_> {
         }
         let number = self.formats.len();
         let id = *self.formats.entry(format).or_insert_with_key(|format| {
-            let zeroed = Global::zeroed(&format!("spirvgen.format.{number}"), Space::Constant, format.len() as u64 + 1, Type::I8);
+            let zeroed = Global::zeroed(
+                &format!("spirvgen.format.{number}"),
+                Space::Constant,
+                format.len() as u64 + 1,
+                Type::I8,
+            );
             self.globals.push(Global { read_only: true, bytes: format.clone(), ..zeroed });
             GlobalId::new(self.globals.len() - 1)
         });

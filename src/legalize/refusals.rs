@@ -49,12 +49,17 @@ fn missing_feature(f: &Function, inst: &Inst, target: &Target) -> Option<Refusal
     let needs = |what: &str, feature: &str, hint| Some(Refusal::new(format!("{what}: it needs {feature}"), hint));
     let has_type = |test: fn(Type) -> bool| test(inst.ty) || inst.args.iter().any(|&arg| test(f[arg].ty));
     if !target.has(Feature::Fp64) && has_type(|ty| ty == Type::Double) {
-        return needs("Float64", "the feature `fp64`", "This device lacks it. Use Float32, and literals such as `1f0`.");
+        return needs(
+            "Float64",
+            "the feature `fp64`",
+            "This device lacks it. Use Float32, and literals such as `1f0`.",
+        );
     }
     let uses_sub_groups = match inst.op {
         Op::Atomic(..) if !target.has(Feature::Int64Atomics) => {
             let ty = inst.args.get(1).map_or(inst.ty, |&value| f[value].ty);
-            return needs("a 64-bit atomic", "the feature `int64-atomics`", "Use a 32-bit type.").filter(|_| ty.bits() == 64);
+            return needs("a 64-bit atomic", "the feature `int64-atomics`", "Use a 32-bit type.")
+                .filter(|_| ty.bits() == 64);
         }
         Op::Barrier(Scope::Subgroup, ..) | Op::Group(_, Scope::Subgroup) => true,
         Op::BuiltIn(variable, _) => inst.ty == Type::I32 && variable != BuiltIn::WorkDim,
@@ -62,7 +67,9 @@ fn missing_feature(f: &Function, inst: &Inst, target: &Target) -> Option<Refusal
     };
     let hint = "Exchange the values through local memory.";
     match inst.op {
-        _ if uses_sub_groups && !target.has(Feature::Subgroups) => needs("a sub-group operation", "the feature `subgroups`", hint),
+        _ if uses_sub_groups && !target.has(Feature::Subgroups) => {
+            needs("a sub-group operation", "the feature `subgroups`", hint)
+        }
         Op::Group(_, Scope::Workgroup) if target.needs_ptx_library() => {
             needs("a work-group collective", "a driver other than pocl-cuda", hint)
         }
@@ -73,7 +80,9 @@ fn missing_feature(f: &Function, inst: &Inst, target: &Target) -> Option<Refusal
             needs("a sub-group shuffle", "SPIR-V 1.3 or the extension SPV_INTEL_subgroups", hint)
         }
         Op::Group(Group::Ballot(_), _) => needs("a sub-group ballot", "SPIR-V 1.3", hint),
-        Op::Group(_, Scope::Subgroup) if target.needs_ptx_library() => needs("a sub-group operation", "SPIR-V 1.3", hint),
+        Op::Group(_, Scope::Subgroup) if target.needs_ptx_library() => {
+            needs("a sub-group operation", "SPIR-V 1.3", hint)
+        }
         _ => None,
     }
 }

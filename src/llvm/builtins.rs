@@ -98,7 +98,10 @@ impl<'m> Body<'m, '_, '_> {
                 // OpenCL defines the answer for an axis that does not exist.
                 let is_index = matches!(
                     variable,
-                    BuiltIn::GlobalInvocationId | BuiltIn::GlobalOffset | BuiltIn::LocalInvocationId | BuiltIn::WorkgroupId
+                    BuiltIn::GlobalInvocationId
+                        | BuiltIn::GlobalOffset
+                        | BuiltIn::LocalInvocationId
+                        | BuiltIn::WorkgroupId
                 );
                 let beyond = self.b.constant(ty, (!is_index).into());
                 (0..3).fold(beyond, |value, component| {
@@ -129,7 +132,8 @@ impl<'m> Body<'m, '_, '_> {
         args.push(slot);
         let first = b.math(math, &args);
         let second = b.load(second, slot, Align::of(second), Flags::NONE);
-        let narrow = |b: &mut Builder, value| if b.ty(value).is_float() { b.op(Op::FloatCast, ty, &[value]) } else { value };
+        let narrow =
+            |b: &mut Builder, value| if b.ty(value).is_float() { b.op(Op::FloatCast, ty, &[value]) } else { value };
         let mut first = narrow(b, first);
         if math == Math::fract && ty != wide {
             let (one, below_one) = (ty.power_of_two(0), b.constant(ty, ty.power_of_two(0) - 1));
@@ -155,14 +159,17 @@ impl<'m> Body<'m, '_, '_> {
             Math::ldexp | Math::pown | Math::rootn => first.is_float() && result == first && types[1].is_native_int(),
             Math::ilogb => first.is_float() && result == Type::I32,
             Math::nan => first.is_native_int() && result.is_float(),
-            Math::u_upsample | Math::s_upsample => first.is_native_int() && same(2) && result == Type::int(2 * first.bits()),
+            Math::u_upsample | Math::s_upsample => {
+                first.is_native_int() && same(2) && result == Type::int(2 * first.bits())
+            }
             _ => same(count) && result == first && if is_integer { first.is_native_int() } else { first.is_float() },
         };
         fits.then_some(())?;
         if writes_last_argument(math) {
             let (inputs, pointer) = (&args[..count - 1], args[count - 1][0]);
             let each = |index: usize| {
-                let (first, second) = self.math_with_output(math, &inputs.iter().map(|it| lane(it, index)).collect::<Values>());
+                let (first, second) =
+                    self.math_with_output(math, &inputs.iter().map(|it| lane(it, index)).collect::<Values>());
                 let ty = self.b.ty(second);
                 let address = self.b.offset(pointer, index as u64 * ty.size());
                 self.b.store(address, second, Align::of(ty), Flags::NONE);

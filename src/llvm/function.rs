@@ -165,7 +165,10 @@ impl<'m> Body<'m, '_, '_> {
                 });
                 let edges = &mut self.b.f[from].exit.edges;
                 if edges.len() <= 8 {
-                    edges.iter_mut().filter(|edge| edge.to == block).for_each(|edge| edge.args.extend_from_slice(&scalars));
+                    edges
+                        .iter_mut()
+                        .filter(|edge| edge.to == block)
+                        .for_each(|edge| edge.args.extend_from_slice(&scalars));
                     continue;
                 }
                 let by_target = switches.entry(from).or_insert_with(|| {
@@ -217,7 +220,9 @@ impl<'m> Body<'m, '_, '_> {
                 format!("a call to `{}` with the wrong signature", callee.name()),
                 "Give the call the argument and result types of the function.",
             )),
-            LLVMInlineAsmValueKind => Err(Refusal::new("inline assembly", "Write it in Julia, or with SPIRVIntrinsics.jl.")),
+            LLVMInlineAsmValueKind => {
+                Err(Refusal::new("inline assembly", "Write it in Julia, or with SPIRVIntrinsics.jl."))
+            }
             _ => Err(Refusal::new(
                 "an indirect call",
                 "OpenCL has no function pointers. Make the callee's type known, and avoid `ccall` and `@cfunction`.",

@@ -20,7 +20,10 @@ pub fn built_in(global: Val) -> Option<(BuiltIn, Type, u8)> {
 fn is_zero(constant: Val) -> bool {
     matches!(
         constant.kind(),
-        LLVMUndefValueValueKind | LLVMPoisonValueKind | LLVMConstantAggregateZeroValueKind | LLVMConstantPointerNullValueKind
+        LLVMUndefValueValueKind
+            | LLVMPoisonValueKind
+            | LLVMConstantAggregateZeroValueKind
+            | LLVMConstantPointerNullValueKind
     )
 }
 
@@ -70,7 +73,8 @@ impl<'m> Importer<'m, '_> {
             return Err(Refusal::new(what, "Pass the data as a device array."));
         }
         let mut global = Global::zeroed(&self.stable_name(source), space, size, self.types.storage_element(ty, size));
-        global.align = Align::new(source.alignment().max(self.types.layout.align(ty)).max(global.align).into()).bytes() as u32;
+        global.align =
+            Align::new(source.alignment().max(self.types.layout.align(ty)).max(global.align).into()).bytes() as u32;
         (global.read_only, global.loc) = (read_only || space == Space::Constant, loc);
         let id = self.module.add_global(global);
         self.globals.insert(source, id);
@@ -84,7 +88,9 @@ impl<'m> Importer<'m, '_> {
             let global = &self.module[id];
             if let Err(refusal) = written {
                 self.report.refuse(refusal, global.loc);
-            } else if global.space == Space::Local && (global.bytes.iter().any(|&it| it != 0) || !global.pointers.is_empty()) {
+            } else if global.space == Space::Local
+                && (global.bytes.iter().any(|&it| it != 0) || !global.pointers.is_empty())
+            {
                 let what = format!("the initial value of the local variable `{}`", source.name());
                 let hint = "Local memory starts undefined. Store the value in the kernel, before a barrier.";
                 self.report.refuse(Refusal::new(what, hint), global.loc);
@@ -115,7 +121,9 @@ impl<'m> Importer<'m, '_> {
                     if !is_zero(value) && value.kind() != LLVMConstantIntValueKind {
                         return Err(unsupported(value));
                     }
-                    for bit in (0..lane.bits()).filter(|bit| !is_zero(value) && limb(value, lane, bit / 64) >> (bit % 64) & 1 == 1) {
+                    for bit in (0..lane.bits())
+                        .filter(|bit| !is_zero(value) && limb(value, lane, bit / 64) >> (bit % 64) & 1 == 1)
+                    {
                         let position = index * u64::from(lane.bits()) + u64::from(bit);
                         self.write_bytes(id, offset + position / 8, &[1 << (position % 8)]);
                     }
@@ -152,7 +160,9 @@ impl<'m> Importer<'m, '_> {
                 LLVMConstantPointerNullValueKind => return Some((None, offset)),
                 LLVMConstantIntValueKind => return Some((None, offset.wrapping_add(small_int(value)?))),
                 LLVMGlobalAliasValueKind => LLVMBitCast,
-                LLVMConstantExprValueKind if scalar(value.operand(0).ty()).ok()?.bits() == 64 => value.constant_opcode(),
+                LLVMConstantExprValueKind if scalar(value.operand(0).ty()).ok()?.bits() == 64 => {
+                    value.constant_opcode()
+                }
                 _ => return None,
             };
             offset = offset.wrapping_add(match opcode {

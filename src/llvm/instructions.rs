@@ -65,7 +65,9 @@ fn int_compare(source: Val) -> (Op, bool) {
 fn float_compare(source: Val) -> (Op, bool) {
     let predicate = source.float_predicate();
     let cmp = match predicate {
-        LLVMRealPredicateFalse | LLVMRealPredicateTrue => return (Op::Const((predicate == LLVMRealPredicateTrue).into()), false),
+        LLVMRealPredicateFalse | LLVMRealPredicateTrue => {
+            return (Op::Const((predicate == LLVMRealPredicateTrue).into()), false);
+        }
         LLVMRealOEQ => FloatCmp::Oeq,
         LLVMRealONE => FloatCmp::One,
         LLVMRealOLT | LLVMRealOGT => FloatCmp::Olt,
@@ -95,7 +97,7 @@ impl<'m> Body<'m, '_, '_> {
 
     fn map(&mut self, source: Val<'m>, op: Op, flags: Flags, swap: bool) -> Result<Values> {
         let ty = scalar(source.ty())?;
-        let mut build = |b: &mut Builder, args: &[Value]| match op {
+        let build = |b: &mut Builder, args: &[Value]| match op {
             Op::Const(bits) => b.constant(ty, bits),
             _ => b.flagged(op, ty, args, flags),
         };
@@ -114,7 +116,8 @@ impl<'m> Body<'m, '_, '_> {
         if let Some(op) = plain(opcode) {
             let flags = match op {
                 Op::Add | Op::Sub | Op::Mul | Op::Shl => {
-                    Flags::NO_SIGNED_WRAP.when(source.no_signed_wrap()) | Flags::NO_UNSIGNED_WRAP.when(source.no_unsigned_wrap())
+                    Flags::NO_SIGNED_WRAP.when(source.no_signed_wrap())
+                        | Flags::NO_UNSIGNED_WRAP.when(source.no_unsigned_wrap())
                 }
                 Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNeg => fast_math(source),
                 _ => Flags::NONE,
@@ -129,7 +132,10 @@ impl<'m> Body<'m, '_, '_> {
             LLVMSelect => {
                 let [condition, then, otherwise] = [0, 1, 2].map(|index| self.get(source.operand(index)));
                 let (condition, pairs) = (condition?, then?.into_iter().zip(otherwise?));
-                Ok(pairs.enumerate().map(|(index, (yes, no))| self.b.select(lane(&condition, index), yes, no)).collect())
+                Ok(pairs
+                    .enumerate()
+                    .map(|(index, (yes, no))| self.b.select(lane(&condition, index), yes, no))
+                    .collect())
             }
             LLVMFreeze => {
                 let scalars = self.get(source.operand(0))?;

@@ -43,9 +43,9 @@ fn lane_operation(name: &str, suffix: &str) -> Option<(Op, usize)> {
         // Nothing may be reassociated across the fence, and `freeze` takes the flags from what it is given.
         ("arithmetic", "fence") => Some((Op::Freeze, 1)),
         (
-            "sqrt" | "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "atan2" | "sinh" | "cosh" | "tanh" | "pow" | "exp"
-            | "exp2" | "exp10" | "log" | "log2" | "log10" | "fma" | "fabs" | "copysign" | "floor" | "ceil" | "trunc"
-            | "rint" | "round",
+            "sqrt" | "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "atan2" | "sinh" | "cosh" | "tanh" | "pow"
+            | "exp" | "exp2" | "exp10" | "log" | "log2" | "log10" | "fma" | "fabs" | "copysign" | "floor" | "ceil"
+            | "trunc" | "rint" | "round",
             _,
         ) => super::builtins::MATH.get(name).and_then(|&(op, count)| math(op, count)),
         _ => None,
@@ -55,7 +55,12 @@ fn lane_operation(name: &str, suffix: &str) -> Option<(Op, usize)> {
 impl<'m> Body<'m, '_, '_> {
     /// `name` is without `llvm.`, and ends in the types that the intrinsic is overloaded on.
     pub fn intrinsic(&mut self, call: Val<'m>, name: &str) -> Result<Values> {
-        let unknown = || Refusal::new(format!("the intrinsic `llvm.{name}`"), "It has no meaning on an OpenCL device. Avoid the call that emits it.");
+        let unknown = || {
+            Refusal::new(
+                format!("the intrinsic `llvm.{name}`"),
+                "It has no meaning on an OpenCL device. Avoid the call that emits it.",
+            )
+        };
         if !call.callee().is_intrinsic() {
             return Err(unknown());
         }
@@ -66,14 +71,19 @@ impl<'m> Body<'m, '_, '_> {
             return Ok(self.lanewise(&args[..count], |b, args| b.flagged(op, ty, args, flags)));
         }
         match (first, second) {
-            ("lifetime" | "dbg" | "assume" | "donothing" | "sideeffect" | "prefetch" | "pseudoprobe" | "stackrestore", _)
+            (
+                "lifetime" | "dbg" | "assume" | "donothing" | "sideeffect" | "prefetch" | "pseudoprobe"
+                | "stackrestore",
+                _,
+            )
             | ("stacksave" | "debugtrap" | "invariant" | "is", "p0" | "start" | "end" | "constant" | "")
             | ("experimental", "noalias")
             | ("var", "annotation")
             | ("fake", "use") => self.zero(call),
-            ("expect" | "annotation", _) | ("ptr", "annotation") | ("launder" | "strip", "invariant") | ("ssa", "copy") => {
-                self.get(call.operand(0))
-            }
+            ("expect" | "annotation", _)
+            | ("ptr", "annotation")
+            | ("launder" | "strip", "invariant")
+            | ("ssa", "copy") => self.get(call.operand(0)),
             ("trap" | "ubsantrap", _) => {
                 self.b.exit(ExitKind::Fail, &[], []);
                 self.b.block = self.b.f.add_block(&[]);
@@ -107,7 +117,8 @@ impl<'m> Body<'m, '_, '_> {
 
     fn two_results(&mut self, call: Val<'m>, name: &str) -> Result<Values> {
         let (math, second_type) = (super::builtins::MATH[name].0, scalar(call.ty().field(1))?);
-        let pairs: Vec<_> = self.get(call.operand(0))?.iter().map(|&lane| self.math_with_output(math, &[lane])).collect();
+        let pairs: Vec<_> =
+            self.get(call.operand(0))?.iter().map(|&lane| self.math_with_output(math, &[lane])).collect();
         let mut results: Values = pairs.iter().map(|pair| pair.0).collect();
         for (_, second) in pairs {
             results.push(if second_type.is_int() { self.b.resize(second, second_type, true) } else { second });
@@ -146,7 +157,9 @@ impl<'m> Body<'m, '_, '_> {
                 let wants_minimum = b.f.bits(args[1]) == Some(1);
                 if wants_minimum { b.constant(ty, 0) } else { b.ones(ty) }
             },
-            ("stepvector", _) => return Ok(Some((0..call.ty().lanes()).map(|it| self.b.constant(ty, it.into())).collect())),
+            ("stepvector", _) => {
+                return Ok(Some((0..call.ty().lanes()).map(|it| self.b.constant(ty, it.into())).collect()));
+            }
             ("allow", _) => return Ok(Some(smallvec![self.b.bool(true)])),
             _ => return Ok(None),
         };

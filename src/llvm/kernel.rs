@@ -11,9 +11,14 @@ use smallvec::smallvec;
 
 impl<'m> Body<'m, '_, '_> {
     pub fn kernel_params(&mut self, source: Val<'m>) -> Result<()> {
-        let sizes = |name| source.metadata_numbers(name).map(|sizes| [0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |&it| it as u32)));
-        let mut kernel =
-            Kernel { group_size: sizes("reqd_work_group_size"), group_size_hint: sizes("work_group_size_hint"), ..Kernel::default() };
+        let sizes = |name| {
+            source.metadata_numbers(name).map(|sizes| [0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |&it| it as u32)))
+        };
+        let mut kernel = Kernel {
+            group_size: sizes("reqd_work_group_size"),
+            group_size_hint: sizes("work_group_size_hint"),
+            ..Kernel::default()
+        };
         self.b.f.kernel = Some(Kernel::default());
         if source.name().is_empty() || source.name().contains(['\0', char::REPLACEMENT_CHARACTER]) {
             return Err(Refusal::new("a kernel whose name is empty or not text", "Give the kernel a UTF-8 name."));
@@ -23,7 +28,8 @@ impl<'m> Body<'m, '_, '_> {
             let by_value = source.attribute(index + 1, ATTRIBUTES.by_value).map(|attribute| attribute.ty());
             let ty = by_value.unwrap_or(param.ty());
             let size = self.importer.types.size(ty)?;
-            let direct = if by_value.is_some() || child_count(ty).is_some() { None } else { self.passed_as(scalar(ty)?, size) };
+            let direct =
+                if by_value.is_some() || child_count(ty).is_some() { None } else { self.passed_as(scalar(ty)?, size) };
             let argument = Argument {
                 name: param.name().replace('\0', ""),
                 source_type: if self.importer.describe { ty.spelling() } else { String::new() },
@@ -35,7 +41,9 @@ impl<'m> Body<'m, '_, '_> {
             };
             let passed = self.b.f.add_param(Function::ENTRY, direct.unwrap_or(Type::Ptr(Space::Private)));
             let scalars = match direct {
-                None if by_value.is_none() => self.load_value(ty, passed, Align::new(argument.align.into()), Flags::NONE)?,
+                None if by_value.is_none() => {
+                    self.load_value(ty, passed, Align::new(argument.align.into()), Flags::NONE)?
+                }
                 _ => match scalar(param.ty())? {
                     wanted @ Type::Int(_) => smallvec![self.b.unsigned(passed, wanted)],
                     wanted => smallvec![self.b.reinterpret(passed, wanted)],
@@ -91,7 +99,8 @@ impl<'m> Body<'m, '_, '_> {
 impl Importer<'_, '_> {
     /// GPUCompiler can leave the size on a function that the kernel calls.
     pub(super) fn inherit_sub_group_sizes(&mut self) {
-        let size = |function: &(Val, bool)| Some(*function.0.metadata_numbers("intel_reqd_sub_group_size")?.first()? as u32);
+        let size =
+            |function: &(Val, bool)| Some(*function.0.metadata_numbers("intel_reqd_sub_group_size")?.first()? as u32);
         let sizes: Vec<_> = self.needed.iter().map(size).collect();
         for id in self.module.kernels().filter(|_| sizes.iter().any(Option::is_some)).collect::<Vec<_>>() {
             let size = self.module.callees_first([id]).iter().rev().find_map(|function| sizes[function.index()]);

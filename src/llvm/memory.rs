@@ -70,7 +70,11 @@ impl<'m> Body<'m, '_, '_> {
                 ty = child(ty, field);
                 continue;
             }
-            let stride = if position == 1 { self.importer.types.layout.size(ty) } else { self.importer.types.child_offset(ty, 1) };
+            let stride = if position == 1 {
+                self.importer.types.layout.size(ty)
+            } else {
+                self.importer.types.child_offset(ty, 1)
+            };
             ty = if position == 1 { ty } else { ty.element() };
             if let (Some(index), 1) = (known, indices.len()) {
                 pending = pending.wrapping_add(index.wrapping_mul(stride));
@@ -81,7 +85,12 @@ impl<'m> Body<'m, '_, '_> {
                 let index = self.b.resize(lane(&indices, number), Type::I64, true);
                 let bytes = self.b.flagged(Op::Mul, Type::I64, &[index, stride], Flags::NO_SIGNED_WRAP.when(in_bounds));
                 *pointer = self.step(*pointer, pending, in_bounds);
-                *pointer = self.b.flagged(Op::PtrAdd, self.b.ty(*pointer), &[*pointer, bytes], Flags::IN_BOUNDS.when(in_bounds));
+                *pointer = self.b.flagged(
+                    Op::PtrAdd,
+                    self.b.ty(*pointer),
+                    &[*pointer, bytes],
+                    Flags::IN_BOUNDS.when(in_bounds),
+                );
             }
             pending = 0;
         }
@@ -113,7 +122,9 @@ impl<'m> Body<'m, '_, '_> {
         let shape = self.importer.types.shape(load.ty()).ok()?;
         let component = |piece: &Piece| {
             let offset = piece.offset.wrapping_add_signed(start);
-            let fits = (piece.ty, piece.lanes) == (ty, 1) && offset.is_multiple_of(ty.size()) && offset / ty.size() < count.into();
+            let fits = (piece.ty, piece.lanes) == (ty, 1)
+                && offset.is_multiple_of(ty.size())
+                && offset / ty.size() < count.into();
             fits.then(|| self.b.op(Op::BuiltIn(variable, (offset / ty.size()) as u8), ty, &[]))
         };
         shape.pieces.iter().map(component).collect()
@@ -147,7 +158,8 @@ impl<'m> Body<'m, '_, '_> {
         for piece in &self.importer.types.shape(source.operand(0).ty())?.pieces {
             let lanes;
             (lanes, rest) = rest.split_at(piece.lanes as usize);
-            let units = if let [one] = *lanes { smallvec![one] } else { self.regroup(lanes, Type::I8, piece.bytes() as usize) };
+            let units =
+                if let [one] = *lanes { smallvec![one] } else { self.regroup(lanes, Type::I8, piece.bytes() as usize) };
             for (unit, offset) in units.into_iter().zip(piece.offset..) {
                 let address = self.step(pointer, offset, true);
                 self.b.store(address, unit, align.at(offset), flags);
@@ -161,7 +173,12 @@ impl<'m> Body<'m, '_, '_> {
         let [to, from, length, volatile] = [0, 1, 2, 3].map(|index| self.scalar(call, index));
         let length = self.b.unsigned(length?, Type::I64);
         let flags = Flags::VOLATILE.when(self.b.f.bits(volatile?) == Some(1));
-        self.b.flagged(op(param_alignment(call, 0), param_alignment(call, 1)), Type::Void, &[to?, from?, length], flags);
+        self.b.flagged(
+            op(param_alignment(call, 0), param_alignment(call, 1)),
+            Type::Void,
+            &[to?, from?, length],
+            flags,
+        );
         Ok(Values::new())
     }
 }

@@ -45,7 +45,7 @@ static ATTRIBUTES: Lazy<Attributes> = Lazy::new(|| Attributes {
 });
 
 /// A verified LLVM module.
-pub struct Source<'c>(inkwell::module::Module<'c>);
+pub struct Source<'c>(sys::Module<'c>);
 
 /// Finds source lines. Debug information is not touched until one is asked for.
 #[derive(Default)]
@@ -76,7 +76,9 @@ impl<'c> Source<'c> {
     pub fn read(context: &'c Context, input: &[u8]) -> std::result::Result<Self, String> {
         let source = Self(read::read(context, input)?);
         if source.kernels().next().is_none() {
-            return Err("the module has no kernel: no function is defined with the spir_kernel calling convention".into());
+            return Err(
+                "the module has no kernel: no function is defined with the spir_kernel calling convention".into()
+            );
         }
         Ok(source)
     }

@@ -1,12 +1,13 @@
 //! Bytes to a verified LLVM module for a 64-bit SPIR target, or the reason why not.
 #![allow(unsafe_code)]
 
-use super::sys::{DataLayout, take_message};
+use super::sys::{DataLayout, Module, take_message};
 use super::types::MAX_NESTING;
 use inkwell::context::Context;
+use inkwell::llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use inkwell::llvm_sys::{core::*, ir_reader::LLVMParseIRInContext2, prelude::*, support::LLVMParseCommandLineOptions};
-use inkwell::module::Module;
 use std::ffi::{CStr, c_void};
+use std::marker::PhantomData;
 use std::sync::Once;
 
 const MAX_INPUT: usize = 64 << 20;
@@ -17,7 +18,9 @@ const WRAPPER: &[u8] = b"\xde\xc0\x17\x0b";
 pub fn read<'c>(context: &'c Context, input: &[u8]) -> Result<Module<'c>, String> {
     let module = match input {
         [] => return Err("the input is empty".into()),
-        _ if input.len() > MAX_INPUT => return Err(format!("the input is larger than the limit of {} MB", MAX_INPUT >> 20)),
+        _ if input.len() > MAX_INPUT => {
+            return Err(format!("the input is larger than the limit of {} MB", MAX_INPUT >> 20));
+        }
         [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => {
             return Err("the input is SPIR-V already; expected LLVM bitcode or text".into());
         }
@@ -25,14 +28,16 @@ pub fn read<'c>(context: &'c Context, input: &[u8]) -> Result<Module<'c>, String
         _ => read_text(context, input)?,
     };
     check_target(&module)?;
-    module.verify().map_err(|why| format!("LLVM's verifier rejects the module: {}", why.to_string_lossy().trim_end()))?;
+    verify(&module).map_err(|why| format!("LLVM's verifier rejects the module: {why}"))?;
     Ok(module)
 }
 
 fn read_bitcode<'c>(context: &'c Context, input: &[u8]) -> Result<Module<'c>, String> {
     let major = |version: &str| version.split('.').next()?.parse::<u32>().ok();
     if let Some(version) = super::producer::version(input).filter(|version| major(version) > major(LLVM_VERSION)) {
-        return Err(format!("the bitcode was written by LLVM {version}, and this spirvgen reads up to LLVM {LLVM_VERSION}"));
+        return Err(format!(
+            "the bitcode was written by LLVM {version}, and this spirvgen reads up to LLVM {LLVM_VERSION}"
+        ));
     }
     parse(context, input, false).map_err(|why| {
         let why = why.trim_start_matches("input: ").trim_start_matches("error: ");
@@ -96,21 +101,36 @@ fn parse<'c>(context: &'c Context, input: &[u8], is_text: bool) -> Result<Module
         let failed = LLVMParseIRInContext2(context.raw(), buffer, &raw mut module, &raw mut message) != 0;
         LLVMDisposeMemoryBuffer(buffer);
         if failed {
-            let shorten = |line: &str| line.chars().take(300).collect::<String>();
-            return Err(take_message(message).trim_end().lines().map(shorten).collect::<Vec<_>>().join("\n"));
+            return Err(shortened(&take_message(message)));
         }
-        Ok(Module::new(module))
+        Ok(Module(module, PhantomData))
     }
+}
+
+fn shortened(message: &str) -> String {
+    message.lines().take(20).map(|line| line.chars().take(300).collect::<String>()).collect::<Vec<_>>().join("\n")
+}
+
+fn verify(module: &Module) -> Result<(), String> {
+    let mut message = std::ptr::null_mut();
+    // SAFETY: LLVM always sets the message.
+    let (failed, why) = unsafe {
+        (
+            LLVMVerifyModule(module.0, LLVMVerifierFailureAction::LLVMReturnStatusAction, &raw mut message),
+            take_message(message),
+        )
+    };
+    if failed == 0 { Ok(()) } else { Err(shortened(&why)) }
 }
 
 pub fn data_layout_text(module: &Module) -> String {
     // SAFETY: the string is part of the module.
-    unsafe { CStr::from_ptr(LLVMGetDataLayoutStr(module.as_mut_ptr())) }.to_string_lossy().into_owned()
+    unsafe { CStr::from_ptr(LLVMGetDataLayoutStr(module.0)) }.to_string_lossy().into_owned()
 }
 
 fn check_target(module: &Module) -> Result<(), String> {
     // SAFETY: the string is part of the module.
-    let triple = unsafe { CStr::from_ptr(LLVMGetTarget(module.as_mut_ptr())) }.to_string_lossy();
+    let triple = unsafe { CStr::from_ptr(LLVMGetTarget(module.0)) }.to_string_lossy();
     let layout = DataLayout::of(module);
     let problem = match triple.split('-').next().unwrap_or_default() {
         "spir" | "spirv32" => "a 32-bit target",
@@ -121,5 +141,7 @@ fn check_target(module: &Module) -> Result<(), String> {
         _ if layout.is_big_endian() => "a big-endian target",
         _ => return Ok(()),
     };
-    Err(format!("the module was compiled for {problem} (`{triple}`); spirvgen takes the 64-bit triples spir64 and spirv64"))
+    Err(format!(
+        "the module was compiled for {problem} (`{triple}`); spirvgen takes the 64-bit triples spir64 and spirv64"
+    ))
 }

@@ -31,7 +31,12 @@ fn ordering_of_bits(bits: u64) -> Ordering {
 
 /// A scope that we do not know is taken for the widest. OpenCL has none narrower than a sub-group.
 fn sync_scope(source: Val) -> Scope {
-    let named = [("device", Scope::Device), ("workgroup", Scope::Workgroup), ("subgroup", Scope::Workgroup), ("singlethread", Scope::Workgroup)];
+    let named = [
+        ("device", Scope::Device),
+        ("workgroup", Scope::Workgroup),
+        ("subgroup", Scope::Workgroup),
+        ("singlethread", Scope::Workgroup),
+    ];
     named.into_iter().find(|(name, _)| source.has_sync_scope(name)).map_or(Scope::CrossDevice, |(_, scope)| scope)
 }
 
@@ -77,7 +82,13 @@ fn named_operation(name: &str, ty: Type, unsigned: bool) -> Option<Atomic> {
         ("And" | "and", false) => Atomic::And,
         ("Or" | "or", false) => Atomic::Or,
         ("Xor" | "xor", false) => Atomic::Xor,
-        ("min" | "max", false) if unsigned => if name == "min" { Atomic::UMin } else { Atomic::UMax },
+        ("min" | "max", false) if unsigned => {
+            if name == "min" {
+                Atomic::UMin
+            } else {
+                Atomic::UMax
+            }
+        }
         ("SMin" | "min", false) => Atomic::SMin,
         ("SMax" | "max", false) => Atomic::SMax,
         ("UMin", false) => Atomic::UMin,
@@ -122,7 +133,8 @@ impl<'m> Body<'m, '_, '_> {
         let shape = self.importer.types.shape(accessed)?;
         let ty = shape.scalars[0];
         if ty.bits() > 64 || alignment(source) < Align::of(ty) || (shape.scalars.len() > 1 && operands.len() < 2) {
-            let what = format!("an atomic operation on {} with alignment {}", accessed.spelling(), alignment(source).bytes());
+            let what =
+                format!("an atomic operation on {} with alignment {}", accessed.spelling(), alignment(source).bytes());
             return Err(Refusal::new(what, "Devices have atomics on aligned scalars of up to 64 bits."));
         }
         let operands = operands.iter().map(|&index| self.get(source.operand(index))).collect::<Result<Vec<_>>>()?;
@@ -182,7 +194,8 @@ impl<'m> Body<'m, '_, '_> {
     }
 
     fn execution_scope(&self, operand: Value) -> Option<Scope> {
-        Scope::from_u32(self.b.f.bits(operand)? as u32).filter(|scope| matches!(scope, Scope::Workgroup | Scope::Subgroup))
+        Scope::from_u32(self.b.f.bits(operand)? as u32)
+            .filter(|scope| matches!(scope, Scope::Workgroup | Scope::Subgroup))
     }
 
     /// A built-in call that this file knows, if the name and the operands fit.
@@ -196,9 +209,17 @@ impl<'m> Body<'m, '_, '_> {
                 let meet = if name == "sub_group_barrier" { Scope::Subgroup } else { Scope::Workgroup };
                 Op::Barrier(meet, self.opencl_scope(args.get(1)), self.fence_flags(flags))
             }
-            ("mem_fence" | "read_mem_fence" | "write_mem_fence", &[flags]) => Op::Fence(Scope::Workgroup, self.fence_flags(flags)),
-            ("atomic_work_item_fence", &[flags, _, scope]) => Op::Fence(self.opencl_scope(Some(&scope)), self.fence_flags(flags)),
-            _ => return self.atomic_call(name, unsigned, args, result).or_else(|| self.group_call(name, unsigned, args, result)),
+            ("mem_fence" | "read_mem_fence" | "write_mem_fence", &[flags]) => {
+                Op::Fence(Scope::Workgroup, self.fence_flags(flags))
+            }
+            ("atomic_work_item_fence", &[flags, _, scope]) => {
+                Op::Fence(self.opencl_scope(Some(&scope)), self.fence_flags(flags))
+            }
+            _ => {
+                return self
+                    .atomic_call(name, unsigned, args, result)
+                    .or_else(|| self.group_call(name, unsigned, args, result));
+            }
         };
         self.b.op(op, Type::Void, &[]);
         Some(Values::new())
@@ -207,8 +228,10 @@ impl<'m> Body<'m, '_, '_> {
     fn atomic_call(&mut self, name: &str, unsigned: bool, args: &[Value], result: Type) -> Option<Values> {
         let pointer = *args.first().filter(|&&pointer| self.b.ty(pointer).is_ptr())?;
         let (name, scope, order, mut operands) = if let Some(name) = name.strip_prefix("__spirv_Atomic") {
-            let (semantics, operands) = args.get(2..)?.split_at_checked(if name.starts_with("Compare") { 2 } else { 1 })?;
-            let bits = semantics.iter().fold(0, |bits, &it| bits | self.b.f.bits(it).unwrap_or(Ordering::SeqCst as u64));
+            let (semantics, operands) =
+                args.get(2..)?.split_at_checked(if name.starts_with("Compare") { 2 } else { 1 })?;
+            let bits =
+                semantics.iter().fold(0, |bits, &it| bits | self.b.f.bits(it).unwrap_or(Ordering::SeqCst as u64));
             (name, self.scope(args[1]), ordering_of_bits(bits), Values::from_slice(operands))
         } else {
             // OpenCL has the expected value first, and SPIR-V last.
@@ -248,13 +271,19 @@ impl<'m> Body<'m, '_, '_> {
         if let Some(group) = exchange.filter(|&group| scope == Scope::Subgroup || group == Group::Broadcast) {
             let (&lane, values) = args.split_last().filter(|(lane, _)| self.b.ty(**lane).is_int())?;
             let lane = self.b.unsigned(lane, Type::I32);
-            return Some(values.iter().map(|&value| self.b.op(Op::Group(group, scope), self.b.ty(value), &[value, lane])).collect());
+            return Some(
+                values
+                    .iter()
+                    .map(|&value| self.b.op(Op::Group(group, scope), self.b.ty(value), &[value, lane]))
+                    .collect(),
+            );
         }
         let (&value, b) = (args.last()?, &mut self.b);
         let ty = b.ty(value);
         match name {
             "All" | "all" | "Any" | "any" if ty.is_int() && result.is_int() => {
-                let (vote, holds) = (if name.ends_with("ll") { Group::All } else { Group::Any }, b.cmp(Cmp::Ne, value, 0));
+                let (vote, holds) =
+                    (if name.ends_with("ll") { Group::All } else { Group::Any }, b.cmp(Cmp::Ne, value, 0));
                 let answer = b.op(Op::Group(vote, scope), Type::BOOL, &[holds]);
                 Some(smallvec![b.unsigned(answer, result)])
             }

@@ -9,13 +9,16 @@ use inkwell::llvm_sys::debuginfo::*;
 use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::target::*;
 pub use inkwell::llvm_sys::{
-    LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind, LLVMValueKind,
+    LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind,
+    LLVMValueKind,
 };
-use inkwell::module::Module;
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::iter::successors;
 use std::marker::PhantomData;
+
+/// Its context frees it. inkwell's `Module` has a destructor that would link LLVM's JIT into the library.
+pub struct Module<'c>(pub LLVMModuleRef, pub PhantomData<&'c ()>);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Val<'m>(LLVMValueRef, PhantomData<&'m ()>);
@@ -86,7 +89,7 @@ unsafe extern "C" {
 
 pub fn functions<'m>(module: &'m Module) -> impl Iterator<Item = Val<'m>> {
     // SAFETY: walks a list of the borrowed module.
-    successors(some(unsafe { LLVMGetFirstFunction(module.as_mut_ptr()) }), |f| some(unsafe { LLVMGetNextFunction(f.0) }))
+    successors(some(unsafe { LLVMGetFirstFunction(module.0) }), |f| some(unsafe { LLVMGetNextFunction(f.0) }))
 }
 
 impl<'m> Val<'m> {
@@ -102,7 +105,6 @@ impl<'m> Val<'m> {
         is_in_bounds() -> bool = yes, LLVMIsInBounds;
         // Instructions, each of its own opcodes.
         next() -> Option<Self> = some, LLVMGetNextInstruction;
-        block() -> Self = block, LLVMGetInstructionParent;
         no_signed_wrap() -> bool = yes, LLVMGetNSW;
         no_unsigned_wrap() -> bool = yes, LLVMGetNUW;
         takes_fast_math() -> bool = yes, LLVMCanValueUseFastMathFlags;
@@ -154,7 +156,8 @@ impl<'m> Val<'m> {
     pub fn blocks(self) -> impl Iterator<Item = Self> {
         // SAFETY: walks a list of the function.
         let first = unsafe { LLVMGetFirstBasicBlock(self.0) };
-        successors(Some(first), |&it| Some(unsafe { LLVMGetNextBasicBlock(it) }).filter(|next| !next.is_null())).map(block)
+        successors(Some(first), |&it| Some(unsafe { LLVMGetNextBasicBlock(it) }).filter(|next| !next.is_null()))
+            .map(block)
     }
 
     /// The instructions of a block.
@@ -220,7 +223,8 @@ impl<'m> Val<'m> {
     /// Whether an atomic instruction has the synchronization scope of this name.
     pub fn has_sync_scope(self, name: &str) -> bool {
         // SAFETY: the name is copied.
-        self.sync_scope() == unsafe { LLVMGetSyncScopeID(LLVMGetValueContext(self.0), name.as_ptr().cast(), name.len()) }
+        self.sync_scope()
+            == unsafe { LLVMGetSyncScopeID(LLVMGetValueContext(self.0), name.as_ptr().cast(), name.len()) }
     }
 
     /// The integers in a function's metadata of this name.
@@ -232,7 +236,8 @@ impl<'m> Val<'m> {
             let context = LLVMGetValueContext(self.0);
             let kind = || LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32);
             let found = (0..count as u32).find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind());
-            let node = found.map(|index| LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, index)));
+            let node =
+                found.map(|index| LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, index)));
             LLVMDisposeValueMetadataEntries(entries);
             let mut operands = vec![std::ptr::null_mut(); LLVMGetMDNodeNumOperands(node?) as usize];
             LLVMGetMDNodeOperands(node?, operands.as_mut_ptr());
@@ -247,7 +252,8 @@ impl<'m> Val<'m> {
         // SAFETY: each node's kind is checked before a getter of that kind is used.
         unsafe {
             let context = LLVMGetValueContext(self.0);
-            let is_location = |&node: &_| matches!(LLVMGetMetadataKind(node), LLVMMetadataKind::LLVMDILocationMetadataKind);
+            let is_location =
+                |&node: &_| matches!(LLVMGetMetadataKind(node), LLVMMetadataKind::LLVMDILocationMetadataKind);
             let first = present(LLVMInstructionGetDebugLoc(self.0));
             successors(first, move |&at| present(LLVMDILocationGetInlinedAt(at)).filter(is_location)).map(move |at| {
                 let (name, file) = describe_scope(context, LLVMDILocationGetScope(at));
@@ -276,7 +282,8 @@ unsafe fn describe_scope(context: LLVMContextRef, scope: LLVMMetadataRef) -> (St
             String::from_utf8_lossy(bytes(start, length as usize)).into_owned()
         };
         let first = Some(scope).filter(|it| !it.is_null()).map(|it| LLVMMetadataAsValue(context, it));
-        let is_function = |&it: &_| matches!(LLVMGetMetadataKind(LLVMValueAsMetadata(it)), LLVMDISubprogramMetadataKind);
+        let is_function =
+            |&it: &_| matches!(LLVMGetMetadataKind(LLVMValueAsMetadata(it)), LLVMDISubprogramMetadataKind);
         let function = successors(first, |&it| operand(it, PARENT)).take(1000).find(is_function);
         let file = first.and_then(|it| operand(it, FILE)).and_then(|file| operand(file, 0));
         (text(function.and_then(|it| operand(it, NAME))), text(file))
@@ -330,7 +337,7 @@ impl Ty<'_> {
 impl<'m> DataLayout<'m> {
     pub fn of(module: &'m Module) -> Self {
         // SAFETY: the layout is part of the module.
-        Self(unsafe { LLVMGetModuleDataLayout(module.as_mut_ptr()) }, PhantomData)
+        Self(unsafe { LLVMGetModuleDataLayout(module.0) }, PhantomData)
     }
 
     getters! {

@@ -111,7 +111,8 @@ impl<'m> Types<'m> {
         let (kinds, repeats) = if ty.kind() == LLVMStructTypeKind { (count, 1) } else { (1, count) };
         let (mut total, mut size) = (Measure { scalars: 0, depth: 1 }, 0u64);
         for index in 0..kinds {
-            let inner = if above < MAX_NESTING { self.measure(child(ty, index), above + 1)? } else { return Err(too_deep()) };
+            let inner =
+                if above < MAX_NESTING { self.measure(child(ty, index), above + 1)? } else { return Err(too_deep()) };
             total.scalars = total.scalars.saturating_add(inner.scalars.saturating_mul(repeats));
             total.depth = total.depth.max(inner.depth + 1);
             size = size.saturating_add(self.layout.size(child(ty, index)).saturating_mul(repeats));
@@ -175,7 +176,9 @@ impl<'m> Types<'m> {
         let mut start = 0;
         for &index in path {
             start += match ty.kind() {
-                LLVMStructTypeKind => (0..index).map(|field| Ok(self.measure(ty.field(field), 0)?.scalars)).sum::<Result<u64>>()?,
+                LLVMStructTypeKind => {
+                    (0..index).map(|field| Ok(self.measure(ty.field(field), 0)?.scalars)).sum::<Result<u64>>()?
+                }
                 _ => u64::from(index) * self.measure(ty.element(), 0)?.scalars,
             };
             ty = child(ty, index.into());
@@ -191,7 +194,9 @@ impl<'m> Types<'m> {
         }
         let align = u64::from(self.layout.align(ty)).min(8);
         match scalar(first) {
-            Ok(it) if (it.is_native_int() || it == Type::Float) && it.size() == align && size.is_multiple_of(align) => it,
+            Ok(it) if (it.is_native_int() || it == Type::Float) && it.size() == align && size.is_multiple_of(align) => {
+                it
+            }
             _ => Type::int(8 << (size | align).trailing_zeros()),
         }
     }

@@ -32,7 +32,11 @@ impl<'m> Body<'m, '_, '_> {
     }
 
     fn is_lane(&mut self, index: Value, number: usize) -> Value {
-        if number as u64 > self.b.ty(index).mask() { self.b.bool(false) } else { self.b.cmp(Cmp::Eq, index, number as u64) }
+        if number as u64 > self.b.ty(index).mask() {
+            self.b.bool(false)
+        } else {
+            self.b.cmp(Cmp::Eq, index, number as u64)
+        }
     }
 
     /// The lane at `index`, or any lane if there is none.
@@ -67,7 +71,8 @@ impl<'m> Body<'m, '_, '_> {
     pub fn vector_intrinsic(&mut self, call: Val<'m>, name: &str) -> Result<Option<Values>> {
         let args = self.arguments(call)?;
         let all: Values = args.iter().flatten().copied().collect();
-        let number = |index: usize| self.b.f.bits(args[index][0]).map(|bits| sign_extend(bits, self.b.ty(args[index][0])));
+        let number =
+            |index: usize| self.b.f.bits(args[index][0]).map(|bits| sign_extend(bits, self.b.ty(args[index][0])));
         let mut words = name.split('.');
         Ok(match words.next().unwrap_or_default() {
             "reduce" => words.next().and_then(reduction).map(|op| {
@@ -76,13 +81,17 @@ impl<'m> Body<'m, '_, '_> {
                 smallvec![all[1..].iter().fold(all[0], |total, &next| self.b.flagged(op, ty, &[total, next], flags))]
             }),
             "reverse" => Some(all.into_iter().rev().collect()),
-            "extract" => number(1).map(|start| Values::from_slice(&all[start as usize..][..call.ty().lanes() as usize])),
+            "extract" => {
+                number(1).map(|start| Values::from_slice(&all[start as usize..][..call.ty().lanes() as usize]))
+            }
             "insert" => number(2).map(|start| {
                 let mut lanes = args[0].clone();
                 lanes[start as usize..][..args[1].len()].copy_from_slice(&args[1]);
                 lanes
             }),
-            "splice" => number(2).map(|start| Values::from_slice(&all[start.rem_euclid(args[0].len() as i64) as usize..][..args[0].len()])),
+            "splice" => number(2).map(|start| {
+                Values::from_slice(&all[start.rem_euclid(args[0].len() as i64) as usize..][..args[0].len()])
+            }),
             "interleave2" => Some(args[0].iter().zip(&args[1]).flat_map(|(&even, &odd)| [even, odd]).collect()),
             "deinterleave2" => Some(all.iter().step_by(2).chain(all[1..].iter().step_by(2)).copied().collect()),
             _ => None,
@@ -98,9 +107,11 @@ impl<'m> Body<'m, '_, '_> {
             _ => return Ok(None),
         };
         let args = self.arguments(call)?;
-        let (values, pointers, mask) = if stores { (&args[0], &args[1], &args[2]) } else { (&args[2], &args[0], &args[1]) };
+        let (values, pointers, mask) =
+            if stores { (&args[0], &args[1], &args[2]) } else { (&args[2], &args[0], &args[1]) };
         let (ty, mut align) = (self.b.ty(values[0]), param_alignment(call, stores.into()));
-        let (scattered, packed) = (matches!(name, "gather" | "scatter"), matches!(name, "expandload" | "compressstore"));
+        let (scattered, packed) =
+            (matches!(name, "gather" | "scatter"), matches!(name, "expandload" | "compressstore"));
         if !scattered {
             if !ty.bits().is_multiple_of(8) {
                 return Ok(None);
@@ -113,7 +124,11 @@ impl<'m> Body<'m, '_, '_> {
             if stores {
                 self.b.if_then(on, |b| b.store(address, value, align, Flags::NONE));
             } else {
-                results.extend(self.b.if_else(on, |b| smallvec![b.load(ty, address, align, Flags::NONE)], |_| smallvec![value]));
+                results.extend(self.b.if_else(
+                    on,
+                    |b| smallvec![b.load(ty, address, align, Flags::NONE)],
+                    |_| smallvec![value],
+                ));
             }
             let size = self.b.constant(Type::I64, ty.size());
             let step = if packed { self.b.select(on, size, 0) } else { size };

@@ -23,7 +23,8 @@ impl Emitter<'_> {
     pub(super) fn function(&mut self, id: FunctionId) {
         let f = &self.module[id];
         let (function, first_label) = (self.function_id(id), self.out.ids(f.blocks.len()));
-        let mut body = Body { e: self, f, ids: vec![0; f.values.len()], first_label, variables: Vec::new(), line: None };
+        let mut body =
+            Body { e: self, f, ids: vec![0; f.values.len()], first_label, variables: Vec::new(), line: None };
         let mut casts = body.signature(function);
         let incoming = f.incoming_edges();
         for block in f.block_ids() {
@@ -89,10 +90,15 @@ impl Body<'_, '_> {
         let mut types: Words = smallvec::smallvec![out.results(&f.returns)];
         for (index, &param) in f.params().iter().enumerate() {
             let structure = argument(index).and_then(|it| it.by_value.as_ref()).map(|layout| out.structure(layout));
-            types.push(if let Some(it) = structure { out.pointer(it, StorageClass::Function) } else { out.ty(f[param].ty) });
+            types.push(if let Some(it) = structure {
+                out.pointer(it, StorageClass::Function)
+            } else {
+                out.ty(f[param].ty)
+            });
         }
         let function_type = out.declare_type(Op::TypeFunction, &types);
-        let control = if f.no_inline && f.kernel.is_none() { FunctionControl::DONT_INLINE } else { FunctionControl::NONE };
+        let control =
+            if f.no_inline && f.kernel.is_none() { FunctionControl::DONT_INLINE } else { FunctionControl::NONE };
         out.code.put(Op::Function, &[types[0], function, control.bits(), function_type]);
         out.name(function, &f.name);
         let mut casts = Vec::new();
@@ -151,7 +157,9 @@ impl Body<'_, '_> {
         let labels: Words = edges.iter().map(|edge| self.label(edge.to)).collect();
         let (op, operands) = match (kind, &args[..]) {
             (ExitKind::Jump, _) => (Op::Branch, labels),
-            (ExitKind::Branch, _) => (Op::BranchConditional, Words::from_slice(&[self.id(args[0]), labels[0], labels[1]])),
+            (ExitKind::Branch, _) => {
+                (Op::BranchConditional, Words::from_slice(&[self.id(args[0]), labels[0], labels[1]]))
+            }
             (ExitKind::Switch, _) => {
                 let mut operands = Words::from_slice(&[self.id(args[0]), labels[0]]);
                 for (&case, &label) in args.iter().zip(&labels).skip(1) {

@@ -40,7 +40,11 @@ impl Emitter<'_> {
         for pointer in &global.pointers {
             self.arrays(global, element, end..pointer.offset, &mut fields);
             let ty = self.out.ty(Type::Ptr(self.module[pointer.target].space));
-            let mut address = self.out.declare_value(Op::SpecConstantOp, ty, &[Op::Bitcast as u32, self.globals[pointer.target.index()]]);
+            let mut address = self.out.declare_value(
+                Op::SpecConstantOp,
+                ty,
+                &[Op::Bitcast as u32, self.globals[pointer.target.index()]],
+            );
             if pointer.addend != 0 {
                 let addend = self.out.constant(Type::I64, pointer.addend as u64);
                 address = self.out.declare_value(Op::SpecConstantOp, ty, &[Op::PtrAccessChain as u32, address, addend]);

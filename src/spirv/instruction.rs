@@ -2,7 +2,10 @@
 
 use super::function::{Body, Words};
 use super::writer::{Id, Writer};
-use crate::ir::{self, Align, Atomic, BuiltIn, Cmp, Flags, FloatCmp, Group, Inst, Ordering, Reduction, Scope, Semantics, Space, Type, Value};
+use crate::ir::{
+    self, Align, Atomic, BuiltIn, Cmp, Flags, FloatCmp, Group, Inst, Ordering, Reduction, Scope, Semantics, Space,
+    Type, Value,
+};
 use crate::target::{ATOMIC_FLOAT_ADD, ATOMIC_FLOAT_MIN_MAX, INTEL_SUBGROUPS, NO_INTEGER_WRAP};
 use rspirv::spirv::{Capability, Decoration, FPFastMathMode, FunctionControl, LinkageType, MemoryAccess, Op};
 
@@ -94,7 +97,9 @@ impl Body<'_, '_> {
                 let pointer = self.typed_pointer(args[0], self.f[args[1]].ty);
                 self.e.out.code.joined(Op::Store, &[pointer, ids[1]], &memory_access(align, flags));
             }
-            ir::Op::MemCopy(to, from) => self.e.out.code.joined(Op::CopyMemorySized, &ids, &memory_access(to.min(from), flags)),
+            ir::Op::MemCopy(to, from) => {
+                self.e.out.code.joined(Op::CopyMemorySized, &ids, &memory_access(to.min(from), flags))
+            }
             ir::Op::Atomic(kind, scope, ordering) => self.atomic(value, kind, scope, ordering),
             ir::Op::Fence(scope, semantics) => {
                 let operands = [scope as u32, semantics.bits()].map(|word| self.e.out.word(word));
@@ -109,7 +114,11 @@ impl Body<'_, '_> {
                 let mut operands = Words::from_slice(&[Writer::OPENCL_STD, math as u32]);
                 operands.extend(ids);
                 if ir::writes_last_argument(math) {
-                    let second = if matches!(math, ir::Math::frexp | ir::Math::lgamma_r | ir::Math::remquo) { Type::I32 } else { ty };
+                    let second = if matches!(math, ir::Math::frexp | ir::Math::lgamma_r | ir::Math::remquo) {
+                        Type::I32
+                    } else {
+                        ty
+                    };
                     operands[args.len() + 1] = self.typed_pointer(args[args.len() - 1], second);
                 }
                 self.define(value, Op::ExtInst, &operands);
@@ -147,7 +156,10 @@ impl Body<'_, '_> {
                     _ if target.allows(NO_INTEGER_WRAP) => out.extension(NO_INTEGER_WRAP),
                     _ => return,
                 }
-                let decorations = [(Flags::NO_SIGNED_WRAP, Decoration::NoSignedWrap), (Flags::NO_UNSIGNED_WRAP, Decoration::NoUnsignedWrap)];
+                let decorations = [
+                    (Flags::NO_SIGNED_WRAP, Decoration::NoSignedWrap),
+                    (Flags::NO_UNSIGNED_WRAP, Decoration::NoUnsignedWrap),
+                ];
                 decorations.into_iter().filter(|it| flags.has(it.0)).for_each(|it| out.decorate(id, it.1, &[]));
             }
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => {
@@ -220,7 +232,11 @@ impl Body<'_, '_> {
         operands.extend((kind == Atomic::CompareExchange).then(|| out.word(semantics(Atomic::Load))));
         operands[0] = self.typed_pointer(args[0], ty);
         operands.extend(self.ids(&args[1..]));
-        if kind == Atomic::Store { self.e.out.code.put(opcode, &operands) } else { _ = self.define(value, opcode, &operands) }
+        if kind == Atomic::Store {
+            self.e.out.code.put(opcode, &operands)
+        } else {
+            _ = self.define(value, opcode, &operands)
+        }
     }
 
     fn group(&mut self, value: Value, group: Group, scope: Scope, ids: &[Id]) {
@@ -245,7 +261,11 @@ impl Body<'_, '_> {
         };
         let (out, mut operands) = (&mut self.e.out, Words::new());
         out.require(capability);
-        if capability == Capability::SubgroupShuffleINTEL { out.extension(INTEL_SUBGROUPS) } else { operands.push(out.word(scope as u32)) }
+        if capability == Capability::SubgroupShuffleINTEL {
+            out.extension(INTEL_SUBGROUPS)
+        } else {
+            operands.push(out.word(scope as u32))
+        }
         if let Group::Reduce(_, scan) = group {
             operands.push(scan as u32);
         }

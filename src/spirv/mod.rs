@@ -10,7 +10,9 @@ mod writer;
 
 use crate::ir::{BuiltIn, FunctionId, Loc, Module};
 use crate::target::Target;
-use rspirv::spirv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MAGIC_NUMBER, MemoryModel, Op, SourceLanguage};
+use rspirv::spirv::{
+    AddressingModel, Capability, ExecutionMode, ExecutionModel, MAGIC_NUMBER, MemoryModel, Op, SourceLanguage,
+};
 use writer::{Id, Section, Writer};
 
 /// Gives the file and line of a location, if lines are wanted and known.
@@ -41,8 +43,17 @@ pub fn emit(module: &Module, target: &Target, lines: LineTable) -> Binary {
     let mut out = Writer::new(module.functions.iter().map(|f| f.values.len()).sum());
     let first_function = out.ids(module.functions.len());
     let (globals, imports) = (vec![0; module.globals.len()], vec![0; module.imports.len()]);
-    let mut emitter =
-        Emitter { module, target, lines, out, first_function, globals, imports, built_ins: Vec::new(), variables_of: Vec::new() };
+    let mut emitter = Emitter {
+        module,
+        target,
+        lines,
+        out,
+        first_function,
+        globals,
+        imports,
+        built_ins: Vec::new(),
+        variables_of: Vec::new(),
+    };
     emitter.write_globals();
     (0..module.functions.len()).for_each(|index| emitter.function(FunctionId::new(index)));
     emitter.finish()
@@ -55,18 +66,21 @@ impl Emitter<'_> {
 
     fn entry_point(&mut self, id: FunctionId, entries: &mut Section, modes: &mut Section) {
         let (f, function) = (&self.module[id], self.function_id(id));
-        let mut interface: Vec<Id> = self.module.callees_first([id]).iter().flat_map(|it| &self.variables_of[it.index()]).copied().collect();
+        let mut interface: Vec<Id> =
+            self.module.callees_first([id]).iter().flat_map(|it| &self.variables_of[it.index()]).copied().collect();
         if self.module.globals.iter().any(|global| !global.pointers.is_empty()) {
             interface.extend(self.module.globals_of(id).iter().map(|global| self.globals[global.index()]));
         }
         // Before 1.4 the interface is the built-in variables alone.
-        interface.retain(|&variable| self.target.version.0 >= 4 || self.built_ins.iter().any(|known| known.1 == variable));
+        interface
+            .retain(|&variable| self.target.version.0 >= 4 || self.built_ins.iter().any(|known| known.1 == variable));
         interface.sort_unstable();
         interface.dedup();
         entries.with_text(Op::EntryPoint, &[ExecutionModel::Kernel as u32, function], &f.name, &interface);
 
         let kernel = f.kernel.as_ref().expect("an entry point is a kernel");
-        let mut mode = |mode: ExecutionMode, values: &[u32]| modes.joined(Op::ExecutionMode, &[function, mode as u32], values);
+        let mut mode =
+            |mode: ExecutionMode, values: &[u32]| modes.joined(Op::ExecutionMode, &[function, mode as u32], values);
         mode(ExecutionMode::ContractionOff, &[]);
         kernel.group_size.inspect(|size| mode(ExecutionMode::LocalSize, size));
         kernel.group_size_hint.inspect(|size| mode(ExecutionMode::LocalSizeHint, size));
@@ -88,7 +102,8 @@ impl Emitter<'_> {
         // Under any other language, Intel's CPU runtime cannot link a float minimum on a Generic pointer.
         let mut source = out.strings;
         source.put(Op::Source, &[SourceLanguage::OpenCL_CPP as u32, 100_000]);
-        let sections = [head, entries, modes, source, out.names, out.decorations, out.declarations, out.imports, out.code];
+        let sections =
+            [head, entries, modes, source, out.names, out.decorations, out.declarations, out.imports, out.code];
         let mut bytes = Vec::with_capacity(4 * sections.iter().map(|section| section.0.len()).sum::<usize>());
         sections.iter().for_each(|section| bytes.extend(section.0.iter().flat_map(|word| word.to_le_bytes())));
         Binary { bytes, capabilities: out.capabilities, extensions: out.extensions }

@@ -9,11 +9,16 @@ fn lower_case(value: impl std::fmt::Debug) -> String {
 
 fn flag_words(flags: Flags) -> String {
     let names = ["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "nsw", "nuw", "inbounds", "volatile"];
-    names.iter().enumerate().filter(|(bit, _)| flags.0 >> bit & 1 == 1).fold(String::new(), |words, (_, name)| words + " " + name)
+    names
+        .iter()
+        .enumerate()
+        .filter(|(bit, _)| flags.0 >> bit & 1 == 1)
+        .fold(String::new(), |words, (_, name)| words + " " + name)
 }
 
 fn synchronization(scope: Scope, ordering: Ordering) -> String {
-    let scope = if scope == Scope::CrossDevice { String::new() } else { format!("syncscope(\"{}\") ", lower_case(scope)) };
+    let scope =
+        if scope == Scope::CrossDevice { String::new() } else { format!("syncscope(\"{}\") ", lower_case(scope)) };
     scope + ordering_word(ordering)
 }
 
@@ -41,7 +46,11 @@ fn mangled(name: &str, types: &[Type]) -> String {
         Type::Ptr(_) => "Pv".into(),
         other => format!("u{}{other}", other.to_string().len()),
     };
-    format!("_Z{}{name}{}", name.len(), if types.is_empty() { "v".into() } else { types.iter().map(code).collect::<String>() })
+    format!(
+        "_Z{}{name}{}",
+        name.len(),
+        if types.is_empty() { "v".into() } else { types.iter().map(code).collect::<String>() }
+    )
 }
 
 fn overload(ty: Type) -> String {
@@ -55,7 +64,11 @@ fn overload(ty: Type) -> String {
 impl Printer<'_> {
     pub(super) fn instruction(&mut self, value: Value) {
         let text = self.operation(value);
-        if self.f[value].ty == Type::Void { self.line(text) } else { self.line(format!("{} = {text}", self.name(value))) }
+        if self.f[value].ty == Type::Void {
+            self.line(text)
+        } else {
+            self.line(format!("{} = {text}", self.name(value)))
+        }
     }
 
     fn operation(&mut self, value: Value) -> String {
@@ -65,9 +78,8 @@ impl Printer<'_> {
         let binary = |name: String| format!("{name} {}, {}", self.typed(args[0]), self.name(args[1]));
         let cast = |name: &str| format!("{name} {all} to {ty}");
         match op {
-            Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | And | Or | Xor | FAdd | FSub | FMul | FDiv => {
-                binary(lower_case(op) + &words)
-            }
+            Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | And | Or | Xor | FAdd | FSub | FMul
+            | FDiv => binary(lower_case(op) + &words),
             ICmp(cmp) => binary(format!("icmp {}", lower_case(cmp))),
             FCmp(cmp) => binary(format!("fcmp {}", lower_case(cmp))),
             Math(self::Math::fmod) => binary("frem".into()),
@@ -82,7 +94,9 @@ impl Printer<'_> {
             PtrAdd => format!("getelementptr{words} i8, {all}"),
             Alloca { element, count, align } => format!("alloca [{count} x {element}], align {}", align.bytes()),
             Load(align) => format!("load{words} {ty}, {all}, align {}", align.bytes()),
-            Store(align) => format!("store{words} {}, {}, align {}", self.typed(args[1]), self.typed(args[0]), align.bytes()),
+            Store(align) => {
+                format!("store{words} {}, {}, align {}", self.typed(args[1]), self.typed(args[0]), align.bytes())
+            }
             Atomic(kind, scope, ordering) => self.atomic(value, kind, scope, ordering),
             Fence(scope, semantics) => format!("fence {}", synchronization(scope, semantics.ordering)),
             Call(callee) => {
@@ -111,7 +125,11 @@ impl Printer<'_> {
             Atomic::Store => return format!("store atomic {}, {pointer} {sync}, align {align}", self.typed(args[1])),
             Atomic::CompareExchange => {
                 let (pair, failure) = (self.name(value) + ".pair", ordering_word(ordering.for_access(Atomic::Load)));
-                self.line(format!("{pair} = cmpxchg {pointer}, {}, {} {sync} {failure}, align {align}", self.typed(args[2]), self.typed(args[1])));
+                self.line(format!(
+                    "{pair} = cmpxchg {pointer}, {}, {} {sync} {failure}, align {align}",
+                    self.typed(args[2]),
+                    self.typed(args[1])
+                ));
                 return format!("extractvalue {{ {ty}, i1 }} {pair}, 0");
             }
             Atomic::Exchange => "xchg",
@@ -133,8 +151,17 @@ impl Printer<'_> {
         let intrinsic = |name: &str| format!("llvm.{name}.{}", overload(ty));
         let (name, overloaded) = match op {
             Op::MemCopy(..) | Op::MemMove(..) | Op::MemSet(_) => {
-                let name = if let Op::MemCopy(..) = op { "memcpy" } else if let Op::MemSet(_) = op { "memset" } else { "memmove" };
-                let types = operands.iter().filter(|it| it.0 != Type::I8).fold(String::new(), |text, it| text + "." + &overload(it.0));
+                let name = if let Op::MemCopy(..) = op {
+                    "memcpy"
+                } else if let Op::MemSet(_) = op {
+                    "memset"
+                } else {
+                    "memmove"
+                };
+                let types = operands
+                    .iter()
+                    .filter(|it| it.0 != Type::I8)
+                    .fold(String::new(), |text, it| text + "." + &overload(it.0));
                 operands.push((Type::BOOL, flags.has(Flags::VOLATILE).to_string()));
                 (format!("llvm.{name}{types}"), false)
             }
@@ -146,7 +173,15 @@ impl Printer<'_> {
             Op::Math(Math::fmin) => (intrinsic("minnum"), false),
             Op::Math(Math::fmax) => (intrinsic("maxnum"), false),
             Op::Math(
-                math @ (Math::fma | Math::sqrt | Math::fabs | Math::copysign | Math::floor | Math::ceil | Math::trunc | Math::rint | Math::round),
+                math @ (Math::fma
+                | Math::sqrt
+                | Math::fabs
+                | Math::copysign
+                | Math::floor
+                | Math::ceil
+                | Math::trunc
+                | Math::rint
+                | Math::round),
             ) => (intrinsic(&lower_case(math)), false),
             Op::Math(math) => (format!("__spirv_ocl_{math:?}"), true),
             Op::BuiltIn(variable, component) => {

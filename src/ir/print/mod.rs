@@ -24,7 +24,11 @@ fn escaped(bytes: &[u8]) -> String {
 
 fn symbol(name: &str) -> String {
     let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._$".contains(&byte));
-    if is_plain && !name.starts_with(char::is_numeric) { format!("@{name}") } else { format!("@\"{}\"", escaped(name.as_bytes())) }
+    if is_plain && !name.starts_with(char::is_numeric) {
+        format!("@{name}")
+    } else {
+        format!("@\"{}\"", escaped(name.as_bytes()))
+    }
 }
 
 fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
@@ -40,7 +44,8 @@ fn result_type(types: &[Type]) -> String {
 }
 
 pub fn module(module: &Module) -> String {
-    let mut text = format!("target datalayout = \"{}\"\ntarget triple = \"spir64-unknown-unknown\"\n\n", module.data_layout);
+    let mut text =
+        format!("target datalayout = \"{}\"\ntarget triple = \"spir64-unknown-unknown\"\n\n", module.data_layout);
     for id in module.used_globals() {
         text += &global(module, &module[id]);
     }
@@ -59,12 +64,17 @@ fn global(module: &Module, global: &Global) -> String {
     };
     for &Relocation { offset, target, addend } in &global.pointers {
         let ty = Type::Ptr(module[target].space);
-        fields.extend([bytes(end, offset), (ty.to_string(), format!("getelementptr (i8, {ty} {}, i64 {addend})", symbol(&module[target].name)))]);
+        fields.extend([
+            bytes(end, offset),
+            (ty.to_string(), format!("getelementptr (i8, {ty} {}, i64 {addend})", symbol(&module[target].name))),
+        ]);
         end = offset + 8;
     }
     let (ty, contents) = match global.space {
         Space::Local => (format!("[{} x i8]", global.size), "undef".into()),
-        _ if global.bytes.is_empty() && fields.is_empty() => (format!("[{} x i8]", global.size), "zeroinitializer".into()),
+        _ if global.bytes.is_empty() && fields.is_empty() => {
+            (format!("[{} x i8]", global.size), "zeroinitializer".into())
+        }
         _ if fields.is_empty() => bytes(0, global.size),
         _ => {
             fields.push(bytes(end, global.size));
@@ -73,7 +83,12 @@ fn global(module: &Module, global: &Global) -> String {
         }
     };
     let kind = if global.read_only { "constant" } else { "global" };
-    format!("{} = internal addrspace({}) {kind} {ty} {contents}, align {}\n", symbol(&global.name), global.space as u8, global.align)
+    format!(
+        "{} = internal addrspace({}) {kind} {ty} {contents}, align {}\n",
+        symbol(&global.name),
+        global.space as u8,
+        global.align
+    )
 }
 
 struct Printer<'a> {
@@ -89,7 +104,10 @@ impl<'a> Printer<'a> {
     fn new(module: &'a Module, f: &'a Function, text: &'a mut String, declarations: &'a mut BTreeSet<String>) -> Self {
         let mut numbers = vec![0; f.values.len()];
         let defined = f.blocks.iter().flat_map(|block| block.params.iter().chain(&block.insts));
-        defined.filter(|&&value| f[value].ty != Type::Void).enumerate().for_each(|(number, value)| numbers[value.index()] = number);
+        defined
+            .filter(|&&value| f[value].ty != Type::Void)
+            .enumerate()
+            .for_each(|(number, value)| numbers[value.index()] = number);
         Self { module, f, text, declarations, numbers }
     }
 
@@ -107,11 +125,16 @@ impl<'a> Printer<'a> {
             (Op::Const(bits), Type::Double) => format!("0x{bits:016X}"),
             // LLVM writes a float as the double of the same value. A cast would make a signalling NaN quiet.
             (Op::Const(bits), Type::Float) => match f32::from_bits(bits as u32) {
-                nan if nan.is_nan() => format!("0x{:016X}", bits >> 31 << 63 | Type::Double.infinity() | (bits & 0x7f_ffff) << 29),
+                nan if nan.is_nan() => {
+                    format!("0x{:016X}", bits >> 31 << 63 | Type::Double.infinity() | (bits & 0x7f_ffff) << 29)
+                }
                 number => format!("0x{:016X}", f64::from(number).to_bits()),
             },
             (Op::Const(bits), _) => sign_extend(bits, ty).to_string(),
-            (Op::WideConst, _) => args.iter().rev().fold("u0x".into(), |text, &limb| format!("{text}{:016X}", self.f.bits(limb).unwrap_or(0))),
+            (Op::WideConst, _) => args
+                .iter()
+                .rev()
+                .fold("u0x".into(), |text, &limb| format!("{text}{:016X}", self.f.bits(limb).unwrap_or(0))),
             (Op::Global(id), _) => match (symbol(&self.module[id].name), Type::Ptr(self.module[id].space)) {
                 (name, home) if home == ty => name,
                 (name, home) => format!("addrspacecast ({home} {name} to {ty})"),
@@ -126,9 +149,14 @@ impl<'a> Printer<'a> {
 
     fn function(&mut self) {
         let f = self.f;
-        let param = |(index, &param): (usize, &Value)| match f.kernel.as_ref().and_then(|it| it.arguments.get(index)?.by_value.as_ref()) {
+        let param = |(index, &param): (usize, &Value)| match f
+            .kernel
+            .as_ref()
+            .and_then(|it| it.arguments.get(index)?.by_value.as_ref())
+        {
             Some(layout) => {
-                let field = |&(ty, count): &(Type, u64)| if count == 1 { ty.to_string() } else { format!("[{count} x {ty}]") };
+                let field =
+                    |&(ty, count): &(Type, u64)| if count == 1 { ty.to_string() } else { format!("[{count} x {ty}]") };
                 format!("ptr byval({{ {} }}) {}", list(layout.runs.iter().map(field)), self.name(param))
             }
             None => self.typed(param),
@@ -140,8 +168,14 @@ impl<'a> Printer<'a> {
         for block in f.block_ids() {
             _ = writeln!(self.text, "b{}:", block.index());
             for (index, &param) in f[block].params.iter().enumerate().filter(|_| block != Function::ENTRY) {
-                let input = |(from, edge): &(Block, &Edge)| format!("[ {}, %b{} ]", self.name(edge.args[index]), from.index());
-                self.line(format!("{} = phi {} {}", self.name(param), f[param].ty, list(incoming[block.index()].iter().map(input))));
+                let input =
+                    |(from, edge): &(Block, &Edge)| format!("[ {}, %b{} ]", self.name(edge.args[index]), from.index());
+                self.line(format!(
+                    "{} = phi {} {}",
+                    self.name(param),
+                    f[param].ty,
+                    list(incoming[block.index()].iter().map(input))
+                ));
             }
             f[block].insts.iter().for_each(|&value| self.instruction(value));
             self.exit(block);
@@ -156,8 +190,17 @@ impl<'a> Printer<'a> {
             (ExitKind::Jump, _) => format!("br {}", label(&edges[0])),
             (ExitKind::Branch, _) => format!("br {}, {}", self.typed(args[0]), list(edges.iter().map(label))),
             (ExitKind::Switch, _) => {
-                let cases = args.iter().zip(edges).skip(1).map(|(&case, edge)| format!(" {}, {}", self.typed(case), label(edge)));
-                format!("switch {}, {} [{} ]", self.typed(args[0]), label(&edges[0]), cases.collect::<Vec<_>>().concat())
+                let cases = args
+                    .iter()
+                    .zip(edges)
+                    .skip(1)
+                    .map(|(&case, edge)| format!(" {}, {}", self.typed(case), label(edge)));
+                format!(
+                    "switch {}, {} [{} ]",
+                    self.typed(args[0]),
+                    label(&edges[0]),
+                    cases.collect::<Vec<_>>().concat()
+                )
             }
             (ExitKind::Fail, _) => "unreachable".into(),
             (ExitKind::Return, []) => "ret void".into(),

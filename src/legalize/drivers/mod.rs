@@ -11,7 +11,8 @@ const MAX_PARAMS: usize = 255;
 const MAX_CASES: usize = 16_000;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
-    let too_wide: Vec<bool> = module.functions.iter().map(|f| f.params().len() > MAX_PARAMS || f.returns.len() > MAX_PARAMS).collect();
+    let too_wide: Vec<bool> =
+        module.functions.iter().map(|f| f.params().len() > MAX_PARAMS || f.returns.len() > MAX_PARAMS).collect();
     if too_wide.contains(&true) {
         module.inline_calls(&too_wide);
     }

@@ -64,7 +64,12 @@ impl Library<'_> {
     }
 
     fn fence(&mut self, b: &mut Builder, scope: Scope) -> Value {
-        self.call(b, if scope == Scope::Workgroup { "llvm.nvvm.membar.cta" } else { "llvm.nvvm.membar.gl" }, Type::Void, &[])
+        self.call(
+            b,
+            if scope == Scope::Workgroup { "llvm.nvvm.membar.cta" } else { "llvm.nvvm.membar.gl" },
+            Type::Void,
+            &[],
+        )
     }
 
     /// The relaxed operation, as OpenCL C 1.2 spells it.
@@ -75,7 +80,8 @@ impl Library<'_> {
             Atomic::Store => return b.flagged(Op::Store(Align::of(b.ty(args[1]))), Type::Void, args, Flags::VOLATILE),
             Atomic::FAdd => {
                 let codes = if ty == Type::Float { "ff" } else { "dd" };
-                let name = format!("_Z25atomic_fetch_add_explicitPU3AS{space}VU7_Atomic{codes}12memory_order12memory_scope");
+                let name =
+                    format!("_Z25atomic_fetch_add_explicitPU3AS{space}VU7_Atomic{codes}12memory_order12memory_scope");
                 let (relaxed, device) = (b.constant(Type::I32, 0), b.constant(Type::I32, 2));
                 return self.call(b, &name, ty, &[pointer, args[1], relaxed, device]);
             }
@@ -152,7 +158,8 @@ fn reduce(b: &mut Builder, reduction: Reduction, scan: Scan, x: Value) -> Value 
     };
     let (ty, lane) = (b.ty(x), query(b, BuiltIn::SubgroupLocalInvocationId));
     let from_below = |b: &mut Builder, x: Value, distance: u64, nothing: u64| {
-        let (is_low, source, nothing) = (b.cmp(Cmp::Ult, lane, distance), b.sub(lane, distance), b.constant(ty, nothing));
+        let (is_low, source, nothing) =
+            (b.cmp(Cmp::Ult, lane, distance), b.sub(lane, distance), b.constant(ty, nothing));
         let source = b.select(is_low, lane, source);
         let received = shuffle(b, x, source);
         b.select(is_low, nothing, received)

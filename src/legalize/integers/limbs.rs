@@ -59,7 +59,8 @@ pub fn compare(b: &mut Builder, cmp: Cmp, x: &[Value], y: &[Value]) -> Value {
 /// `x + y` or `x - y` on one limb, and whether it wrapped.
 fn step(b: &mut Builder, op: Op, x: Value, y: Value) -> (Value, Value) {
     let result = b.binary(op, x, y);
-    let wrapped = if op == Op::Sub { b.cmp(Cmp::Ult, x, y) } else { b.cmp(Cmp::Ult, result, if result == x { x } else { y }) };
+    let wrapped =
+        if op == Op::Sub { b.cmp(Cmp::Ult, x, y) } else { b.cmp(Cmp::Ult, result, if result == x { x } else { y }) };
     (result, wrapped)
 }
 

@@ -14,7 +14,9 @@ pub fn compute(b: &mut Builder, helpers: &mut Helpers, op: Op, ty: Type, x: &[Va
     let is_short = x.len() <= 2 || b.f.is_helper;
     let wide = Type::int(64 * x.len().max(super::limb_shape(ty).1) as u32);
     let (params, args): (&[Type], _) = match op {
-        Op::Mul if used(x).min(used(y)) == 1 || (is_short && x.len() <= MAX_SCHOOLBOOK) => return limbs::multiply(b, x, y),
+        Op::Mul if used(x).min(used(y)) == 1 || (is_short && x.len() <= MAX_SCHOOLBOOK) => {
+            return limbs::multiply(b, x, y);
+        }
         Op::Shl | Op::LShr | Op::AShr if is_short || b.f.bits(y[0]).is_some() => return limbs::shift(b, op, x, y[0]),
         Op::UDiv | Op::URem if used(x).max(used(y)) == 1 => {
             let mut result = Values::from_slice(x);
@@ -40,7 +42,8 @@ fn body(b: &mut Builder, op: Op, ty: Type, wide: Type, params: &[Value]) -> Valu
         Op::SDiv | Op::SRem => {
             let ((x, x_negative), (y, y_negative)) = (magnitude(b, params[0]), magnitude(b, params[1]));
             let result = divide(b, x, y)[usize::from(op == Op::SRem)];
-            let (negative, negated) = (if op == Op::SRem { x_negative } else { b.xor(x_negative, y_negative) }, b.neg(result));
+            let (negative, negated) =
+                (if op == Op::SRem { x_negative } else { b.xor(x_negative, y_negative) }, b.neg(result));
             b.select(negative, negated, result)
         }
         Op::FloatToUInt | Op::FloatToSInt => from_float(b, params[0], wide),
@@ -73,7 +76,8 @@ fn divide(b: &mut Builder, x: Value, y: Value) -> Values {
         smallvec![b.binary(Op::UDiv, x, y), b.binary(Op::URem, x, y)]
     };
     let bit_by_bit = |b: &mut Builder| {
-        let (x_zeros, y_zeros) = (bits::count(b, Intrinsic::LeadingZeros, x), bits::count(b, Intrinsic::LeadingZeros, y));
+        let (x_zeros, y_zeros) =
+            (bits::count(b, Intrinsic::LeadingZeros, x), bits::count(b, Intrinsic::LeadingZeros, y));
         let (is_smaller, steps) = (b.cmp(Cmp::Ult, x_zeros, y_zeros), b.sub(y_zeros, x_zeros));
         let steps = b.select(is_smaller, steps, 0);
         let (zero, amount) = (b.constant(ty, 0), b.unsigned(steps, ty));
@@ -82,7 +86,8 @@ fn divide(b: &mut Builder, x: Value, y: Value) -> Values {
             let [quotient, rest, divisor, steps] = *state else { unreachable!("the state has four values") };
             let (fits, reduced) = (b.cmp(Cmp::Ule, divisor, rest), b.sub(rest, divisor));
             let (doubled, bit) = (b.shl(quotient, 1), b.unsigned(fits, ty));
-            let next = smallvec![b.or(doubled, bit), b.select(fits, reduced, rest), b.lshr(divisor, 1), b.sub(steps, 1)];
+            let next =
+                smallvec![b.or(doubled, bit), b.select(fits, reduced, rest), b.lshr(divisor, 1), b.sub(steps, 1)];
             (b.cmp(Cmp::Ne, steps, 0), next)
         });
         state.truncate(2);
@@ -95,7 +100,8 @@ fn divide(b: &mut Builder, x: Value, y: Value) -> Values {
 fn to_float(b: &mut Builder, x: Value, ty: Type, signed: bool) -> Value {
     let (wide, float) = (b.ty(x), if ty == Type::Half { Type::Float } else { ty });
     let (x, negative) = if signed { magnitude(b, x) } else { (x, b.bool(false)) };
-    let (zeros, most) = (bits::count(b, Intrinsic::LeadingZeros, x), b.constant(Type::I64, u64::from(wide.bits() - 64)));
+    let (zeros, most) =
+        (bits::count(b, Intrinsic::LeadingZeros, x), b.constant(Type::I64, u64::from(wide.bits() - 64)));
     let (is_long, dropped) = (b.cmp(Cmp::Ult, zeros, most), b.sub(most, zeros));
     let dropped = b.select(is_long, dropped, 0);
     let amount = b.unsigned(dropped, wide);

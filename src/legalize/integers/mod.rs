@@ -19,7 +19,12 @@ pub fn run(module: &mut Module, report: &mut Report) {
     while index < module.functions.len() {
         returns.extend(module.functions[returns.len()..].iter().map(|f| f.returns.clone()));
         let f = &mut module.functions[index];
-        let mut pass = Splitter { helpers: &mut helpers, returns: &returns, parts: FxHashMap::default(), results: FxHashMap::default() };
+        let mut pass = Splitter {
+            helpers: &mut helpers,
+            returns: &returns,
+            parts: FxHashMap::default(),
+            results: FxHashMap::default(),
+        };
         report.changed("operations on odd widths or booleans", pass.function(f));
         helpers.flush(module);
         index += 1;
@@ -71,10 +76,16 @@ impl Splitter<'_> {
         }
         f.returns = f.returns.iter().copied().flat_map(legal_types).collect();
         let count = f.rewrite(is_illegal, |b, value| self.instruction(b, value));
-        for block in f.block_ids().filter(|&block| has_odd || f[block].exit.kind == ExitKind::Switch).collect::<Vec<_>>() {
+        for block in
+            f.block_ids().filter(|&block| has_odd || f[block].exit.kind == ExitKind::Switch).collect::<Vec<_>>()
+        {
             let mut exit = std::mem::take(&mut f[block].exit);
             let mut b = Builder { f, block, loc: exit.loc };
-            exit.args = if exit.kind == ExitKind::Switch { self.switch(&mut b, &exit.args) } else { self.flatten(&mut b, &exit.args) };
+            exit.args = if exit.kind == ExitKind::Switch {
+                self.switch(&mut b, &exit.args)
+            } else {
+                self.flatten(&mut b, &exit.args)
+            };
             exit.edges.iter_mut().for_each(|edge| edge.args = self.flatten(&mut b, &edge.args));
             f[block].exit = exit;
         }
@@ -110,7 +121,10 @@ impl Splitter<'_> {
     }
 
     fn flatten(&mut self, b: &mut Builder, values: &[Value]) -> Values {
-        values.iter().flat_map(|&value| if b.ty(value).is_odd_int() { self.limbs(b, value) } else { smallvec![value] }).collect()
+        values
+            .iter()
+            .flat_map(|&value| if b.ty(value).is_odd_int() { self.limbs(b, value) } else { smallvec![value] })
+            .collect()
     }
 
     fn switch(&mut self, b: &mut Builder, args: &[Value]) -> Values {
@@ -172,9 +186,11 @@ impl Splitter<'_> {
 
     /// The limbs of an operation from type `from` to type `ty`.
     fn compute(&mut self, b: &mut Builder, op: Op, ty: Type, from: Type, operands: &[Values]) -> Values {
-        let signed = matches!(op, Op::SDiv | Op::SRem | Op::AShr | Op::SExt | Op::SIntToFloat) || matches!(op, Op::ICmp(cmp) if cmp.is_signed());
+        let signed = matches!(op, Op::SDiv | Op::SRem | Op::AShr | Op::SExt | Op::SIntToFloat)
+            || matches!(op, Op::ICmp(cmp) if cmp.is_signed());
         // With the sign in the spare bits, an operation on whole limbs gives the right low bits.
-        let extended = |b: &mut Builder, limbs: &Values| if signed { limbs::sign_extend(b, limbs, from) } else { limbs.clone() };
+        let extended =
+            |b: &mut Builder, limbs: &Values| if signed { limbs::sign_extend(b, limbs, from) } else { limbs.clone() };
         let x = extended(b, &operands[0]);
         let y = match operands.get(1) {
             Some(other) if op == Op::AShr => other.clone(),

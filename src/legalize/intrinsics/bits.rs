@@ -67,7 +67,8 @@ pub fn funnel(b: &mut Builder, left: bool, high: Value, low: Value, amount: Valu
         None if width.is_power_of_two() => b.and(amount, width - 1),
         None => b.binary(Op::URem, amount, width),
     };
-    let (main, main_shift, other, other_shift) = if left { (high, Op::Shl, low, Op::LShr) } else { (low, Op::LShr, high, Op::Shl) };
+    let (main, main_shift, other, other_shift) =
+        if left { (high, Op::Shl, low, Op::LShr) } else { (low, Op::LShr, high, Op::Shl) };
     // Two steps, since a shift by the whole width is undefined.
     let last = b.constant(ty, width - 1);
     let rest = b.sub(last, amount);

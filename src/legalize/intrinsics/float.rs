@@ -13,7 +13,9 @@ pub fn to_int_saturating(b: &mut Builder, x: Value, ty: Type, signed: bool) -> V
     let (zero, highest) = (b.constant(ty, 0), b.low_ones(ty, magnitude_bits));
     let lowest = if signed { b.sign_bit(ty) } else { zero };
     let converted = b.op(if signed { Op::FloatToSInt } else { Op::FloatToUInt }, ty, &[x]);
-    [(too_high, highest), (too_low, lowest), (is_nan, zero)].into_iter().fold(converted, |rest, (when, then)| b.select(when, then, rest))
+    [(too_high, highest), (too_low, lowest), (is_nan, zero)]
+        .into_iter()
+        .fold(converted, |rest, (when, then)| b.select(when, then, rest))
 }
 
 /// The minimum or maximum with -0 below +0, which either returns or ignores a NaN.

@@ -11,7 +11,9 @@ pub fn run(module: &mut Module, report: &mut Report) {
         let count = f.rewrite(
             |_, inst| matches!(inst.op, Op::Intrinsic(_)),
             |b, value| {
-                let Inst { op: Op::Intrinsic(intrinsic), ty, flags, args, .. } = b.f[value].clone() else { return Rewrite::Keep };
+                let Inst { op: Op::Intrinsic(intrinsic), ty, flags, args, .. } = b.f[value].clone() else {
+                    return Rewrite::Keep;
+                };
                 expand(b, intrinsic, ty, &args, flags).into()
             },
         );

@@ -78,7 +78,10 @@ impl Assigner<'_> {
 
     fn convert(&self, b: &mut Builder, pointer: Value, from: Space, to: Space) -> Value {
         let (ty, is_flat) = (self.ty(to), |class| matches!(class, Space::Generic | Space::Global));
-        if b.ty(pointer) == ty || b.f[pointer].op == Op::Const(0) || (!self.tagged && [from, to].contains(&Space::Generic)) {
+        if b.ty(pointer) == ty
+            || b.f[pointer].op == Op::Const(0)
+            || (!self.tagged && [from, to].contains(&Space::Generic))
+        {
             return b.op(Op::SpaceCast, ty, &[pointer]);
         }
         let address = b.bits_of(pointer);
@@ -110,7 +113,9 @@ impl Assigner<'_> {
         let (Inst { op, ty, flags, mut args, .. }, class) = (b.f[value].clone(), self.class_of(value));
         let mut op = op;
         match op {
-            Op::PtrAdd | Op::Select | Op::SpaceCast => args.iter_mut().for_each(|arg| *arg = self.coerce(b, *arg, class)),
+            Op::PtrAdd | Op::Select | Op::SpaceCast => {
+                args.iter_mut().for_each(|arg| *arg = self.coerce(b, *arg, class))
+            }
             Op::ICmp(_) => {
                 let common = self.class(self.origins(args[0]) | self.origins(args[1]));
                 for arg in &mut args {
@@ -139,7 +144,13 @@ impl Assigner<'_> {
             (inst.op, inst.args) = (self.with_safe_alignment(op, &args), args);
             return Rewrite::Keep;
         }
-        let template = Inst { op: self.with_safe_alignment(op, &args), ty: if arrives { self.ty(arrival) } else { ty }, flags, loc: b.loc, args };
+        let template = Inst {
+            op: self.with_safe_alignment(op, &args),
+            ty: if arrives { self.ty(arrival) } else { ty },
+            flags,
+            loc: b.loc,
+            args,
+        };
         let result = self.access(b, template, 0);
         let Some(&result) = result.first() else { return Rewrite::Remove };
         if !arrives {

@@ -54,7 +54,9 @@ pub fn relocate(module: &mut Module, target: &Target, report: &mut Report) -> bo
         for pointee in module[id].pointers.iter().map(|pointer| pointer.target) {
             let problem = match module[pointee].space {
                 Space::Local => "an address in local memory",
-                _ if !declared[pointee.index()] && target.has(Feature::ProgramScopeGlobals) => "an address that leads back to it",
+                _ if !declared[pointee.index()] && target.has(Feature::ProgramScopeGlobals) => {
+                    "an address that leads back to it"
+                }
                 _ => continue,
             };
             let what = format!("the variable `{}`: it starts as {problem}", module[id].name);

@@ -35,7 +35,9 @@ impl Origins {
     }
 
     pub fn spaces(self) -> impl Iterator<Item = Space> {
-        [Space::Private, Space::Local, Space::Constant, Space::Global].into_iter().filter(move |&it| self.has(Self::of(it)))
+        [Space::Private, Space::Local, Space::Constant, Space::Global]
+            .into_iter()
+            .filter(move |&it| self.has(Self::of(it)))
     }
 
     pub fn single(self) -> Option<Space> {
@@ -100,10 +102,12 @@ impl Inference {
 
     /// Spells out the unknown origin, and keeps null only where it could be told from an address.
     pub fn resolve(&self, origins: Origins) -> Origins {
-        let unknown = if origins.has(Origins::UNKNOWN) { self.escaped | Origins::GLOBAL | Origins::NULL } else { Origins::NONE };
+        let unknown =
+            if origins.has(Origins::UNKNOWN) { self.escaped | Origins::GLOBAL | Origins::NULL } else { Origins::NONE };
         let all = (origins | unknown).without(Origins::UNKNOWN);
         // On a GPU the first local or private variable lies at address zero.
-        let starts_at_zero = (self.escaped | self.compared).without(Origins::GLOBAL | Origins::CONSTANT | Origins::NULL);
+        let starts_at_zero =
+            (self.escaped | self.compared).without(Origins::GLOBAL | Origins::CONSTANT | Origins::NULL);
         if all.has(starts_at_zero) { all } else { all.without(Origins::NULL) }
     }
 
@@ -115,7 +119,12 @@ impl Inference {
         }
         *self.known.entry((function, signature)).or_insert_with_key(|(_, signature)| {
             self.versions[function.index()] += 1;
-            self.instances.push(Instance { function, signature: signature.clone(), origins: Vec::new(), callees: FxHashMap::default() });
+            self.instances.push(Instance {
+                function,
+                signature: signature.clone(),
+                origins: Vec::new(),
+                callees: FxHashMap::default(),
+            });
             FunctionId::new(self.instances.len() - 1)
         })
     }
@@ -134,7 +143,9 @@ impl Inference {
             _ if !inst.ty.is_ptr() => Origins::NONE,
             Op::Const(_) => Origins::NULL,
             Op::IntToPtr if f.bits(inst.args[0]) == Some(0) => Origins::NULL,
-            Op::PtrAdd if f[inst.args[0]].op == Op::Const(0) && f.bits(inst.args[1]).is_none_or(|it| it >= PAGE) => self.declared(inst.ty),
+            Op::PtrAdd if f[inst.args[0]].op == Op::Const(0) && f.bits(inst.args[1]).is_none_or(|it| it >= PAGE) => {
+                self.declared(inst.ty)
+            }
             Op::Global(id) => Origins::of(module[id].space),
             Op::Alloca { .. } => Origins::PRIVATE,
             Op::Param | Op::PtrAdd | Op::Select | Op::SpaceCast => Origins::NONE,
@@ -152,7 +163,9 @@ impl Inference {
             }
         }
         for edge in f.blocks.iter().flat_map(|block| &block.exit.edges) {
-            flows.extend(edge.args.iter().copied().zip(f[edge.to].params.iter().copied()).filter(|flow| f[flow.1].ty.is_ptr()));
+            flows.extend(
+                edge.args.iter().copied().zip(f[edge.to].params.iter().copied()).filter(|flow| f[flow.1].ty.is_ptr()),
+            );
         }
         flows.sort_unstable();
         let mut work: Vec<usize> = (0..flows.len()).rev().collect();
@@ -164,7 +177,9 @@ impl Inference {
             }
             if arriving.without(origins[to.index()]) != Origins::NONE {
                 origins[to.index()] = origins[to.index()] | arriving;
-                work.extend((flows.partition_point(|flow| flow.0 < to)..flows.len()).take_while(|&it| flows[it].0 == to));
+                work.extend(
+                    (flows.partition_point(|flow| flow.0 < to)..flows.len()).take_while(|&it| flows[it].0 == to),
+                );
             }
         }
         origins
@@ -189,12 +204,15 @@ impl Inference {
                     self.meet(of(0) | of(1));
                 }
                 Op::Atomic(..) if of(0).single().is_none() => self.atomic_on_mixed = self.atomic_on_mixed | of(0),
-                Op::Call(callee) => _ = callees.insert(value, self.instance(callee, (0..inst.args.len()).map(of).collect())),
+                Op::Call(callee) => {
+                    _ = callees.insert(value, self.instance(callee, (0..inst.args.len()).map(of).collect()))
+                }
                 _ => {}
             }
             self.constants_must_move |= inst.op.addresses() > 0 && inst.op.has_effect() && of(0).has(Origins::CONSTANT);
         }
-        let returned = f.blocks.iter().filter(|block| block.exit.kind == ExitKind::Return).flat_map(|block| &block.exit.args);
+        let returned =
+            f.blocks.iter().filter(|block| block.exit.kind == ExitKind::Return).flat_map(|block| &block.exit.args);
         self.escaped = returned.fold(self.escaped, |escaped, value| escaped | origins[value.index()]);
         callees
     }

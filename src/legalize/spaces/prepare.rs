@@ -54,7 +54,9 @@ pub fn skip_integers(f: &mut Function) -> usize {
         |b, value| {
             let Inst { op, ty, args, .. } = b.f[value].clone();
             let pointer = match (op, addresses.get(&value)) {
-                (Op::IntToPtr, _) => return pointers.get(&args[0]).map_or(Rewrite::Keep, |&it| b.reinterpret(it, ty).into()),
+                (Op::IntToPtr, _) => {
+                    return pointers.get(&args[0]).map_or(Rewrite::Keep, |&it| b.reinterpret(it, ty).into());
+                }
                 (_, None) => return Rewrite::Keep,
                 (Op::PtrToInt, _) => args[0],
                 (_, Some(&side)) => {
