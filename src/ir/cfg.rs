@@ -176,6 +176,17 @@ impl Cfg {
         cycles
     }
 
+    /// The blocks on the ways from `header` to `latch`, which it dominates and which jumps back to it. Sorted.
+    pub fn loop_body(&self, header: usize, latch: usize) -> Vec<usize> {
+        let (mut body, mut work) = (std::collections::BTreeSet::from([header]), vec![latch]);
+        while let Some(node) = work.pop() {
+            if body.insert(node) {
+                work.extend(neighbours(&self.predecessors, node));
+            }
+        }
+        body.into_iter().collect()
+    }
+
     /// The blocks that jump back to `header`.
     pub fn latches(&self, header: usize) -> impl Iterator<Item = usize> + '_ {
         neighbours(&self.predecessors, header).filter(move |&from| self.dominators.dominates(header, from))

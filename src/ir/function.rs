@@ -132,6 +132,9 @@ impl Function {
 
     pub fn add_block(&mut self, params: &[Type]) -> Block {
         let params = params.iter().map(|&ty| self.new_param(ty)).collect();
+        if self.blocks.len() >= MAX_INSTRUCTIONS {
+            too_large();
+        }
         self.blocks.push(BlockData { params, ..BlockData::default() });
         Block::new(self.blocks.len() - 1)
     }

@@ -1,6 +1,6 @@
-//! The inliner.
+//! Copies code: from a callee, and within a function.
 
-use super::{Builder, Edge, ExitKind, Function, FunctionId, Inst, Module, Op, Rewrite, Type, Value, Values};
+use super::{Block, Builder, Edge, ExitKind, Function, FunctionId, Inst, Module, Op, Rewrite, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
 impl Builder<'_> {
@@ -40,6 +40,30 @@ impl Builder<'_> {
 }
 
 impl Function {
+    /// Copies blocks. Uses and edges between them lead to the copies. Returns the new blocks in the same
+    /// order, and each value's copy.
+    pub fn copy_blocks(&mut self, blocks: &[Block]) -> (Vec<Block>, FxHashMap<Value, Value>) {
+        let new: Vec<Block> = blocks.iter().map(|_| self.add_block(&[])).collect();
+        let renamed: FxHashMap<Block, Block> = blocks.iter().copied().zip(new.iter().copied()).collect();
+        let mut copies = FxHashMap::default();
+        for (&old, &block) in blocks.iter().zip(&new) {
+            let mut data = self[old].clone();
+            for value in data.params.iter_mut().chain(&mut data.insts) {
+                let copy = self.add(self[*value].clone());
+                copies.insert(std::mem::replace(value, copy), copy);
+            }
+            data.exit.edges.iter_mut().for_each(|edge| edge.to = *renamed.get(&edge.to).unwrap_or(&edge.to));
+            self[block] = data;
+        }
+        let rename = |value: &mut Value| *value = *copies.get(value).unwrap_or(value);
+        for &block in &new {
+            let data = &mut self.blocks[block.index()];
+            data.insts.iter().for_each(|value| self.values[value.index()].args.iter_mut().for_each(rename));
+            data.exit.operands_mut().for_each(rename);
+        }
+        (new, copies)
+    }
+
     /// Replaces calls. `replace` builds the new code and gives its results, or declines.
     pub fn replace_calls(
         &mut self,

@@ -8,6 +8,7 @@ mod function;
 mod inline;
 mod op;
 pub mod print;
+mod promote;
 mod ssa;
 mod types;
 pub mod uniform;

@@ -289,13 +289,11 @@ pub struct Flags(pub u16);
 impl Flags {
     pub const NONE: Self = Self(0);
     // The fast-math bits are those of LLVM's C API.
-    pub const REASSOCIATE: Self = Self(1);
     pub const NO_NAN: Self = Self(1 << 1);
     pub const NO_INF: Self = Self(1 << 2);
     pub const NO_SIGNED_ZERO: Self = Self(1 << 3);
     pub const RECIPROCAL: Self = Self(1 << 4);
     pub const CONTRACT: Self = Self(1 << 5);
-    pub const APPROXIMATE: Self = Self(1 << 6);
     pub const FAST: Self = Self(0x7f);
     pub const NO_SIGNED_WRAP: Self = Self(1 << 7);
     pub const NO_UNSIGNED_WRAP: Self = Self(1 << 8);

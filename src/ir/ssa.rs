@@ -5,20 +5,38 @@ use super::{Block, Function, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// Finds the value that a variable has at the end of a block, adding block parameters where paths meet.
-struct Reaching<'a> {
+pub(super) struct Reaching<'a> {
     cfg: &'a Cfg,
-    at_end: FxHashMap<(Value, Block), Value>,
+    pub at_end: FxHashMap<(Value, Block), Value>,
     at_start: FxHashMap<(Value, Block), Value>,
     /// New parameters whose arguments are still to be found.
     open: Vec<(Value, Block, Value)>,
 }
 
-impl Reaching<'_> {
+impl<'a> Reaching<'a> {
+    pub fn new(cfg: &'a Cfg) -> Self {
+        Self { cfg, at_end: FxHashMap::default(), at_start: FxHashMap::default(), open: Vec::new() }
+    }
+
+    /// Passes the new parameters their arguments.
+    pub fn finish(mut self, f: &mut Function) {
+        while let Some((variable, block, param)) = self.open.pop() {
+            f[block].params.push(param);
+            let mut sources: Vec<_> = neighbours(&self.cfg.predecessors, block.index()).map(Block::new).collect();
+            sources.dedup();
+            for from in sources {
+                let value = self.end(f, variable, from);
+                f[from].exit.edges.iter_mut().filter(|edge| edge.to == block).for_each(|edge| edge.args.push(value));
+            }
+        }
+        f.remove_trivial_params();
+    }
+
     fn end(&mut self, f: &mut Function, variable: Value, block: Block) -> Value {
         self.at_end.get(&(variable, block)).copied().unwrap_or_else(|| self.start(f, variable, block))
     }
 
-    fn start(&mut self, f: &mut Function, variable: Value, mut block: Block) -> Value {
+    pub fn start(&mut self, f: &mut Function, variable: Value, mut block: Block) -> Value {
         let ty = f[variable].ty;
         let mut path = Vec::new();
         let value = loop {
@@ -27,6 +45,7 @@ impl Reaching<'_> {
             }
             path.push(block);
             match self.cfg.predecessors[block.index()][..] {
+                _ if !self.cfg.dominators.dominates(0, block.index()) => break f.constant(ty, 0),
                 [] => break f.constant(ty, 0),
                 [only] => block = Block::new(only as usize),
                 _ => {
@@ -46,11 +65,10 @@ impl Reaching<'_> {
 
 impl Function {
     /// Gives each use the latest definition on the path that led to it, or zero if there is none.
-    /// `copies` pairs a value with further definitions of it. There must be no unreachable block.
+    /// `copies` pairs a value with further definitions of it, each in another block.
     pub fn repair_ssa(&mut self, copies: &[(Value, Value)]) {
         let (cfg, homes) = (Cfg::new(self), self.homes());
-        let mut reaching =
-            Reaching { cfg: &cfg, at_end: FxHashMap::default(), at_start: FxHashMap::default(), open: Vec::new() };
+        let mut reaching = Reaching::new(&cfg);
         let mut copied = vec![false; homes.len()];
         for &(original, copy) in copies {
             copied[original.index()] = true;
@@ -63,10 +81,7 @@ impl Function {
                 return value;
             }
             assert!(f[value].ty != Type::Tuple, "a call's results are extracted beside it");
-            // A definition in a block that was dropped counts as the entry's, and must not be found there.
-            if home != Self::ENTRY || f[home].params.contains(&value) || f[home].insts.contains(&value) {
-                reaching.at_end.insert((value, home), value);
-            }
+            reaching.at_end.insert((value, home), value);
             reaching.start(f, value, block)
         };
         for block in self.block_ids() {
@@ -80,16 +95,7 @@ impl Function {
             exit.operands_mut().for_each(|operand| *operand = fix(self, *operand, block));
             self[block].exit = exit;
         }
-        while let Some((variable, block, param)) = reaching.open.pop() {
-            self[block].params.push(param);
-            let mut sources: Vec<_> = neighbours(&cfg.predecessors, block.index()).map(Block::new).collect();
-            sources.dedup();
-            for from in sources {
-                let value = reaching.end(self, variable, from);
-                self[from].exit.edges.iter_mut().filter(|edge| edge.to == block).for_each(|edge| edge.args.push(value));
-            }
-        }
-        self.remove_trivial_params();
+        reaching.finish(self);
     }
 
     /// Moves every variable to the top of the entry block, the one place where SPIR-V allows it.

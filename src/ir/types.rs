@@ -120,10 +120,6 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn size(&self) -> u64 {
-        self.runs.iter().map(|&(ty, count)| ty.size() * count).sum()
-    }
-
     pub fn push(&mut self, ty: Type, count: u64) {
         match self.runs.last_mut() {
             _ if count == 0 => {}

@@ -1,1 +1,134 @@
-//! Uniformity.
+//! Which values are the same for every work-item of a group, and which blocks they all run.
+
+use super::cfg::{Cfg, Dominators, neighbours};
+use super::*;
+
+pub struct Uniformity {
+    varying: Vec<bool>,
+    /// Whether a block is run by only some work-items, or not equally often by all.
+    pub divergent: Vec<bool>,
+}
+
+/// Whether an instruction can give each work-item another result from the same arguments.
+/// `loads_vary` answers for plain loads.
+pub fn differs(module: &Module, inst: &Inst, loads_vary: impl FnOnce() -> bool) -> bool {
+    use BuiltIn::*;
+    match inst.op {
+        Op::BuiltIn(variable, _) => matches!(
+            variable,
+            GlobalInvocationId
+                | LocalInvocationId
+                | GlobalLinearId
+                | LocalInvocationIndex
+                | SubgroupId
+                | SubgroupLocalInvocationId
+                | SubgroupSize
+        ),
+        Op::Load(_) => inst.flags.has(Flags::VOLATILE) || loads_vary(),
+        Op::Call(callee) => !module[callee].is_helper,
+        op => !op.is_pure(),
+    }
+}
+
+impl Uniformity {
+    /// Follows only the edges that `joins`, the post-dominators, were computed with: those that `keep` selects.
+    /// `is_source` is asked about instructions and the function's parameters.
+    pub fn new(
+        f: &Function,
+        cfg: &Cfg,
+        joins: &Dominators,
+        keep: impl Fn(usize, usize) -> bool,
+        is_source: impl Fn(Value) -> bool,
+    ) -> Self {
+        let mut this = Self { varying: vec![false; f.values.len()], divergent: vec![false; f.blocks.len()] };
+        let sources =
+            f.params().iter().copied().chain(f.insts().map(|(value, _)| value)).filter(|&value| is_source(value));
+        sources.for_each(|value| this.varying[value.index()] = true);
+        let targets = |from: usize| neighbours(&cfg.successors, from).filter(|&to| keep(from, to)).collect::<Vec<_>>();
+        let mut has_split = vec![false; f.blocks.len()];
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &index in &cfg.dominators.order {
+                let (block, divergent) = (&f.blocks[index], this.divergent[index]);
+                for &value in block.params.iter().chain(&block.insts) {
+                    this.varying[value.index()] |= divergent || f[value].args.iter().any(|&arg| this.varies(arg));
+                }
+                for edge in &block.exit.edges {
+                    for (&arg, param) in edge.args.iter().zip(&f[edge.to].params) {
+                        changed |= this.varies(arg) && !std::mem::replace(&mut this.varying[param.index()], true);
+                    }
+                }
+                // A branch in a divergent block joins no later than the one that made it so.
+                let splits = block.exit.edges.len() > 1 && !divergent && this.varies(block.exit.args[0]);
+                if splits && !std::mem::replace(&mut has_split[index], true) && targets(index).len() > 1 {
+                    let (join, mut work) = (joins.parent(index), targets(index));
+                    while let Some(next) = work.pop() {
+                        if Some(next) != join && !std::mem::replace(&mut this.divergent[next], true) {
+                            work.extend(targets(next));
+                        }
+                    }
+                    let params = join.and_then(|join| f.blocks.get(join)).into_iter().flat_map(|join| &join.params);
+                    params.for_each(|param| this.varying[param.index()] = true);
+                    changed = true;
+                }
+            }
+        }
+        this
+    }
+
+    /// A value made after the analysis is taken to vary.
+    pub fn varies(&self, value: Value) -> bool {
+        self.varying.get(value.index()).is_none_or(|&varies| varies)
+    }
+
+    /// Whether all work-items reach the block and leave it the same way.
+    pub fn leaves_together(&self, f: &Function, block: usize) -> bool {
+        let exit = &f.blocks[block].exit;
+        !self.divergent[block] && (exit.edges.len() < 2 || !self.varies(exit.args[0]))
+    }
+}
+
+impl Module {
+    /// For each of a kernel's parameters, whether it is a by-value argument that may be written.
+    pub fn written_arguments(&self, kernel: &Function) -> Vec<bool> {
+        let mut callees: Vec<Vec<bool>> = vec![Vec::new(); self.functions.len()];
+        for id in self.callees_first(kernel.calls().map(|(_, callee)| callee)) {
+            callees[id.index()] = written_params(&self[id], &callees);
+        }
+        let arguments = kernel.kernel.iter().flat_map(|kernel| &kernel.arguments);
+        written_params(kernel, &callees)
+            .into_iter()
+            .zip(arguments)
+            .map(|(written, it)| written && it.by_value.is_some())
+            .collect()
+    }
+}
+
+fn written_params(f: &Function, callees: &[Vec<bool>]) -> Vec<bool> {
+    if f.params().is_empty() {
+        return Vec::new();
+    }
+    let (bases, mut written) = (f.bases(), vec![false; f.values.len()]);
+    for (_, inst) in f.insts() {
+        for (position, arg) in inst.args.iter().enumerate() {
+            written[bases[arg.index()].index()] |= match inst.op {
+                Op::Load(_) | Op::PtrAdd | Op::SpaceCast | Op::ICmp(_) => false,
+                Op::MemCopy(..) => position == 0,
+                Op::Call(callee) => callees[callee.index()][position],
+                _ => true,
+            };
+        }
+    }
+    f.blocks.iter().flat_map(|block| block.exit.operands()).for_each(|it| written[bases[it.index()].index()] = true);
+    f.params().iter().map(|param| written[param.index()]).collect()
+}
+
+impl Function {
+    /// Whether a load reads a fixed place inside a by-value argument, which cannot fault.
+    pub fn reads_argument(&self, load: &Inst) -> bool {
+        let (base, offset) = self.base_and_offset(load.args[0]);
+        let position = self.params().iter().position(|&param| param == base);
+        let argument = position.and_then(|position| self.kernel.as_ref()?.arguments.get(position));
+        argument.is_some_and(|it| it.by_value.is_some() && offset.saturating_add(load.ty.size()) <= it.size)
+    }
+}

@@ -1,0 +1,119 @@
+//! Finds what a work-item that has left must still compute to follow the others from barrier to barrier.
+
+use super::Shape;
+use crate::ir::cfg::neighbours;
+use crate::ir::*;
+
+pub struct Plan {
+    /// The values that every work-item computes.
+    pub shared: Vec<bool>,
+    /// The blocks that every work-item enters.
+    pub followed: Vec<bool>,
+    /// Those of them whose exit every work-item takes.
+    pub decides: Vec<bool>,
+    /// For each block, the first followed block on every way on from its start.
+    anchors: Vec<usize>,
+    /// For each block, the next that every way on from it passes.
+    joins: Vec<usize>,
+}
+
+enum Need {
+    Value(Value),
+    Block(usize),
+    Exit(usize),
+}
+
+impl Plan {
+    /// `None` if a branch that decides about a barrier needs what such a work-item cannot know.
+    pub fn new(module: &Module, f: &Function, shape: &Shape) -> Option<Self> {
+        let known = shape.uniformity(module, f, |load| !f.reads_argument(&f[load]));
+        let count = f.blocks.len();
+        // An exit that the whole group takes stays an exit.
+        let mut is_end = shape.is_barrier.clone();
+        shape.exits.iter().for_each(|&(from, to)| is_end[to] = known.leaves_together(f, from));
+        let keep = |from: usize, to: usize| !is_end[from] && (shape.ahead[to] || is_end[to]);
+        let post = shape.cfg.post_dominators(keep);
+        let joins: Vec<usize> = (0..count).map(|block| post.parent(block).unwrap_or(count)).collect();
+        let mut controllers: Vec<Vec<usize>> = vec![Vec::new(); count];
+        for from in 0..count {
+            for mut block in neighbours(&shape.cfg.successors, from).filter(|&to| keep(from, to)) {
+                while block != joins[from] && controllers[block].last() != Some(&from) {
+                    controllers[block].push(from);
+                    block = joins[block];
+                }
+            }
+        }
+
+        let (homes, inputs) = (f.homes(), f.param_inputs());
+        let (mut shared, mut followed, mut decides) =
+            (vec![false; f.values.len()], vec![false; count], vec![false; count]);
+        let mut work: Vec<Need> = (0..count).filter(|&block| is_end[block]).map(Need::Block).collect();
+        let is_new = |marks: &mut [bool], index: usize| !std::mem::replace(&mut marks[index], true);
+        while let Some(need) = work.pop() {
+            match need {
+                Need::Block(block) if is_new(&mut followed, block) => {
+                    (!known.divergent[block]).then_some(())?;
+                    work.extend(controllers[block].iter().map(|&it| Need::Exit(it)));
+                    work.extend((f.blocks[block].exit.kind == ExitKind::Jump).then_some(Need::Exit(block)));
+                }
+                Need::Exit(block) if is_new(&mut decides, block) => {
+                    work.push(Need::Block(block));
+                    work.extend(f.blocks[block].exit.args.first().copied().map(Need::Value));
+                }
+                Need::Value(value) if is_new(&mut shared, value.index()) => {
+                    (!known.varies(value)).then_some(())?;
+                    let home = homes[value.index()].index();
+                    work.push(Need::Block(home));
+                    work.extend(f[value].args.iter().copied().chain(inputs.of(value)).map(Need::Value));
+                    if f[value].op == Op::Param {
+                        work.extend(neighbours(&shape.cfg.predecessors, home).map(Need::Block));
+                    }
+                }
+                _ => {}
+            }
+        }
+
+        // What is harmless may as well be shared: the driver can then still see that it is uniform.
+        f.params().iter().for_each(|param| shared[param.index()] = true);
+        for &value in shape
+            .cfg
+            .dominators
+            .order
+            .iter()
+            .filter(|&&block| followed[block])
+            .flat_map(|&block| &f.blocks[block].insts)
+        {
+            let Inst { op, ref args, .. } = f[value];
+            let is_harmless = op.is_pure() && !op.is_division() || (matches!(op, Op::Load(_)) && !known.varies(value));
+            shared[value.index()] |=
+                is_harmless && args.iter().all(|&arg| shared[arg.index()] || f[arg].op.is_constant());
+        }
+        let mut anchors = vec![count; count + 1];
+        for &block in &post.order[1..] {
+            anchors[block] = if followed[block] { block } else { anchors[joins[block]] };
+        }
+        Some(Self { shared, followed, decides, anchors, joins })
+    }
+
+    /// Where a work-item that has left goes in place of `block`.
+    pub fn anchor(&self, block: usize) -> usize {
+        self.anchors[block]
+    }
+
+    /// Where it goes after a block whose exit it does not take.
+    pub fn anchor_after(&self, block: usize) -> usize {
+        self.anchors[self.joins[block]]
+    }
+
+    /// The followed blocks that it can enter next after one.
+    pub fn next(&self, shape: &Shape, block: usize) -> Vec<usize> {
+        match self.decides[block] {
+            _ if !shape.ahead[block] => Vec::new(),
+            true => neighbours(&shape.cfg.successors, block)
+                .filter(|&to| shape.ahead[to] || self.followed[to])
+                .map(|to| self.anchor(to))
+                .collect(),
+            false => vec![self.anchor_after(block)],
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! A vote across a barrier that needs no reset: whoever says yes writes the round's number to local memory.
+//!
+//! Rounds use two words in turn, so a fast work-item cannot overwrite what a slow one has yet to read.
+//! What the words held before can only add a round, and all work-items see the same.
+
+use crate::ir::*;
+
+pub struct Stamps(GlobalId);
+
+impl Stamps {
+    pub fn new(module: &mut Module) -> Self {
+        let name = format!(
+            "spirvgen.stamps.{}",
+            module.globals.iter().filter(|it| it.name.starts_with("spirvgen.stamps")).count()
+        );
+        Self(module.add_global(Global::zeroed(&name, Space::Local, 8, Type::I32)))
+    }
+
+    fn word(&self, b: &mut Builder, round: Value) -> Value {
+        let (words, parity) = (b.f.global(self.0, Space::Local), b.and(round, 1));
+        let parity = b.unsigned(parity, Type::I64);
+        let offset = b.shl(parity, 2);
+        b.offset(words, offset)
+    }
+
+    pub fn put(&self, b: &mut Builder, round: Value) {
+        let word = self.word(b, round);
+        b.op(Op::Atomic(Atomic::Store, Scope::Workgroup, Ordering::Relaxed), Type::Void, &[word, round]);
+    }
+
+    /// The barrier between writing and reading.
+    pub fn meet(b: &mut Builder, mut barrier: Op) {
+        if let Op::Barrier(_, _, semantics) = &mut barrier {
+            (semantics.local, semantics.ordering) = (true, Ordering::SeqCst);
+        }
+        b.op(barrier, Type::Void, &[]);
+    }
+
+    pub fn is_set(&self, b: &mut Builder, round: Value) -> Value {
+        let word = self.word(b, round);
+        let stamp = b.load(Type::I32, word, Align::of(Type::I32), Flags::NONE);
+        b.cmp(Cmp::Eq, stamp, round)
+    }
+}
