@@ -113,6 +113,11 @@ impl Target {
         self.driver == Driver::IntelGpu
     }
 
+    /// Whether the driver can mishandle a branch to different barriers that work-items reach by different ways.
+    pub fn needs_barrier_before_branch(&self) -> bool {
+        !matches!(self.driver, Driver::IntelGpu | Driver::PoclCuda)
+    }
+
     /// Whether one core runs a group's work-items in turn, from barrier to barrier.
     pub fn runs_groups_as_loops(&self) -> bool {
         matches!(self.driver, Driver::Pocl | Driver::IntelCpu)

@@ -114,6 +114,13 @@ impl Dominators {
     }
 }
 
+pub struct Loops {
+    /// For each block, the header of the smallest loop that it is in.
+    pub innermost: Vec<Option<usize>>,
+    /// For each header, that of the loop around its own.
+    pub outer: Vec<Option<usize>>,
+}
+
 /// A function's control flow, with blocks as their indices.
 pub struct Cfg {
     pub successors: Graph,
@@ -174,6 +181,31 @@ impl Cfg {
             }
         }
         cycles
+    }
+
+    /// The natural loops, each named by its header.
+    pub fn loops(&self) -> Loops {
+        let count = self.successors.len();
+        let mut loops = Loops { innermost: vec![None; count], outer: vec![None; count] };
+        // Inner loops come first, and a walk that meets one goes on from its header.
+        for &header in self.dominators.order.iter().rev() {
+            let mut work: Vec<usize> = self.latches(header).collect();
+            loops.innermost[header] = work.first().map(|_| header);
+            while let Some(node) = work.pop() {
+                match std::iter::successors(loops.innermost[node], |&inner| loops.outer[inner]).last() {
+                    Some(outermost) if outermost == header => {}
+                    Some(inner) => {
+                        loops.outer[inner] = Some(header);
+                        work.extend(neighbours(&self.predecessors, inner));
+                    }
+                    None => {
+                        loops.innermost[node] = Some(header);
+                        work.extend(neighbours(&self.predecessors, node));
+                    }
+                }
+            }
+        }
+        loops
     }
 
     /// The blocks on the ways from `header` to `latch`, which it dominates and which jumps back to it. Sorted.

@@ -321,6 +321,7 @@ impl std::ops::BitOr for Flags {
 }
 
 impl Op {
+    pub const LOCAL_BARRIER: Self = Self::Barrier(Scope::Workgroup, Scope::Workgroup, Semantics::LOCAL);
     pub const PRINTF: Self = Self::Math(Math::printf);
 
     /// Whether the value is available everywhere in its function.

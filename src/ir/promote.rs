@@ -48,7 +48,7 @@ impl Function {
 
     fn forward_stores(&mut self, variable_of: impl Fn(Value) -> Option<Value>) {
         let cfg = Cfg::new(self);
-        let (mut reaching, mut first_loads) = (Reaching::new(&cfg), Vec::new());
+        let (mut reaching, mut first_loads) = (Reaching::new(&cfg, &|_, _| false), Vec::new());
         for block in self.block_ids() {
             let mut insts = std::mem::take(&mut self[block].insts);
             insts.retain(|&access| {

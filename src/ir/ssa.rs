@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 /// Finds the value that a variable has at the end of a block, adding block parameters where paths meet.
 pub(super) struct Reaching<'a> {
     cfg: &'a Cfg,
+    lost_in: &'a dyn Fn(Value, Block) -> bool,
     pub at_end: FxHashMap<(Value, Block), Value>,
     at_start: FxHashMap<(Value, Block), Value>,
     /// New parameters whose arguments are still to be found.
@@ -14,8 +15,8 @@ pub(super) struct Reaching<'a> {
 }
 
 impl<'a> Reaching<'a> {
-    pub fn new(cfg: &'a Cfg) -> Self {
-        Self { cfg, at_end: FxHashMap::default(), at_start: FxHashMap::default(), open: Vec::new() }
+    pub fn new(cfg: &'a Cfg, lost_in: &'a dyn Fn(Value, Block) -> bool) -> Self {
+        Self { cfg, lost_in, at_end: FxHashMap::default(), at_start: FxHashMap::default(), open: Vec::new() }
     }
 
     /// Passes the new parameters their arguments.
@@ -45,7 +46,9 @@ impl<'a> Reaching<'a> {
             }
             path.push(block);
             match self.cfg.predecessors[block.index()][..] {
-                _ if !self.cfg.dominators.dominates(0, block.index()) => break f.constant(ty, 0),
+                _ if (self.lost_in)(variable, block) || !self.cfg.dominators.dominates(0, block.index()) => {
+                    break f.constant(ty, 0);
+                }
                 [] => break f.constant(ty, 0),
                 [only] => block = Block::new(only as usize),
                 _ => {
@@ -66,9 +69,10 @@ impl<'a> Reaching<'a> {
 impl Function {
     /// Gives each use the latest definition on the path that led to it, or zero if there is none.
     /// `copies` pairs a value with further definitions of it, each in another block.
-    pub fn repair_ssa(&mut self, copies: &[(Value, Value)]) {
+    /// `lost_in` says that a value need not survive a block.
+    pub fn repair_ssa(&mut self, copies: &[(Value, Value)], lost_in: impl Fn(Value, Block) -> bool) {
         let (cfg, homes) = (Cfg::new(self), self.homes());
-        let mut reaching = Reaching::new(&cfg);
+        let mut reaching = Reaching::new(&cfg, &lost_in);
         let mut copied = vec![false; homes.len()];
         for &(original, copy) in copies {
             copied[original.index()] = true;

@@ -4,11 +4,12 @@ use super::plan::Plan;
 use super::short_loops::is_short;
 use super::stamps::Stamps;
 use super::{Shape, mask_operands};
-use crate::ir::cfg::{self, neighbours};
+use crate::ir::cfg::neighbours;
 use crate::ir::*;
+use crate::target::Target;
 use std::collections::BTreeMap;
 
-pub fn apply(module: &mut Module, f: &mut Function, shape: &Shape, plan: &Plan) {
+pub fn apply(module: &mut Module, f: &mut Function, shape: &Shape, plan: &Plan, target: &Target) {
     let watched = loops_to_watch(f, shape, plan);
     let (alive, round) = (f.new_param(Type::BOOL), f.new_param(Type::I32));
     let end = f.add_block(&[]);
@@ -20,7 +21,7 @@ pub fn apply(module: &mut Module, f: &mut Function, shape: &Shape, plan: &Plan) 
             f.at(Block::new(block)).branch(alive, edge, end);
             continue;
         }
-        guard(f, shape, plan, block, alive);
+        guard(f, shape, plan, block, alive, target.needs_barrier_before_branch());
     }
     if !watched.is_empty() {
         let stamps = Stamps::new(module);
@@ -36,7 +37,16 @@ pub fn apply(module: &mut Module, f: &mut Function, shape: &Shape, plan: &Plan) 
     let first = [f.constant(Type::BOOL, 1), f.constant(Type::I32, 0)];
     f.at(Function::ENTRY).jump(start, &first);
     f.hoist_allocas();
-    f.repair_ssa(&copies);
+    // Only what is shared needs to be right on the ways that skip work.
+    let mut skips = Vec::new();
+    for block in f.block_ids().filter(|&block| f[block].exit.args.first() == Some(&alive)).collect::<Vec<_>>() {
+        skips.push(f.split_edge(block, 1));
+    }
+    let homes = f.homes();
+    skips.extend(copies.iter().filter(|copy| copy.0 == alive).map(|copy| homes[copy.1.index()]));
+    skips.sort_unstable();
+    let is_shared = |value: Value| value == alive || value == round || plan.shared.get(value.index()) == Some(&true);
+    f.repair_ssa(&copies, |value, block| !is_shared(value) && skips.binary_search(&block).is_ok());
 }
 
 /// An edge for work-items that have left. Nothing reads the parameters that they pass.
@@ -79,7 +89,7 @@ fn rejoin_after_exits(f: &mut Function, shape: &Shape, plan: &Plan, alive: Value
 }
 
 /// Splits a followed block into what all compute and what the flag guards.
-fn guard(f: &mut Function, shape: &Shape, plan: &Plan, index: usize, alive: Value) {
+fn guard(f: &mut Function, shape: &Shape, plan: &Plan, index: usize, alive: Value, meets_to_branch: bool) {
     let block = Block::new(index);
     let (insts, mut exit) = (std::mem::take(&mut f[block].insts), std::mem::take(&mut f[block].exit));
     let is_shared = |&value: &Value| shape.is_barrier[index] || plan.shared[value.index()];
@@ -93,6 +103,9 @@ fn guard(f: &mut Function, shape: &Shape, plan: &Plan, index: usize, alive: Valu
     if plan.decides[index] {
         if !own.is_empty() {
             b.if_then(alive, |b| b.f[b.block].insts = own);
+        }
+        if meets_to_branch && plan.after_exit[index] && exit.kind != ExitKind::Jump {
+            b.op(Op::LOCAL_BARRIER, Type::Void, &[]);
         }
         for edge in exit.edges.iter_mut().filter(|edge| plan.followed.get(edge.to.index()) == Some(&false)) {
             let (gate, skip) = (b.f.add_block(&[]), edge_to(b.f, plan.anchor(edge.to.index())));
@@ -125,22 +138,14 @@ fn make_safe(b: &mut Builder, value: Value) {
 
 /// A block in each loop that could go on for long after the last work-item has left, a barrier if possible.
 fn loops_to_watch(f: &Function, shape: &Shape, plan: &Plan) -> Vec<usize> {
-    let next = |block: usize| if plan.followed[block] { plan.next(shape, block) } else { Vec::new() };
-    let order = cfg::postorder(plan.followed.len(), [plan.anchor(0)], |block| next(block).into_iter());
-    let mut rank = vec![0; plan.followed.len()];
-    order.iter().enumerate().for_each(|(position, &block)| rank[block] = position);
-    let mut watched = Vec::new();
-    for &latch in &order {
-        for header in
-            next(latch).into_iter().filter(|&to| rank[to] >= rank[latch] && !is_short(f, &shape.cfg, to, latch))
-        {
-            let dominators = &shape.cfg.dominators;
-            let always_passed = std::iter::successors(Some(latch), |&it| dominators.parent(it))
-                .take_while(|&it| dominators.dominates(header, it));
-            let is_group_barrier = |&it: &usize| shape.is_barrier[it] && is_group_barrier(f, Block::new(it));
-            watched.push(always_passed.filter(is_group_barrier).last().unwrap_or(header));
-        }
-    }
+    let dominators = &shape.cfg.dominators;
+    let place = |(latch, header): (usize, usize)| {
+        let always_passed = std::iter::successors(Some(latch), |&it| dominators.parent(it));
+        let in_loop = always_passed.take_while(|&it| dominators.dominates(header, it));
+        in_loop.filter(|&it| shape.is_barrier[it] && is_group_barrier(f, Block::new(it))).last().unwrap_or(header)
+    };
+    let long = plan.back_edges(shape).into_iter().filter(|&(latch, header)| !is_short(f, &shape.cfg, header, latch));
+    let mut watched: Vec<usize> = long.map(place).collect();
     watched.sort_unstable();
     watched.dedup();
     watched
@@ -159,7 +164,7 @@ fn watch(
     [alive, round]: [Value; 2],
     end: Block,
 ) -> Value {
-    let mut barrier = Op::Barrier(Scope::Workgroup, Scope::Workgroup, Semantics::LOCAL);
+    let mut barrier = Op::LOCAL_BARRIER;
     if is_barrier && is_group_barrier(f, block) {
         let first = f[block].insts.remove(0);
         barrier = f[first].op;

@@ -105,5 +105,5 @@ pub fn apply(module: &mut Module, f: &mut Function, shape: &Shape) {
     cases[0] = b.select(may_go, place, ENDED);
     b.exit(ExitKind::Switch, &cases, resumes);
     f.hoist_allocas();
-    f.repair_ssa(&[]);
+    f.repair_ssa(&[], |_, _| false);
 }

@@ -31,9 +31,9 @@ pub fn run(module: &mut Module, target: &Target, always_general: bool, report: &
         if !shape.exits_apart(module, &f) {
             continue;
         }
-        match plan::Plan::new(module, &f, &shape).filter(|_| !always_general) {
+        match plan::Plan::new(module, &f, &shape, target).filter(|_| !always_general) {
             Some(plan) => {
-                cheap::apply(module, &mut f, &shape, &plan);
+                cheap::apply(module, &mut f, &shape, &plan, target);
                 report.changed("kernels given the cheap form of error exits", 1);
             }
             None => {
@@ -42,6 +42,7 @@ pub fn run(module: &mut Module, target: &Target, always_general: bool, report: &
             }
         }
         f.merge_blocks();
+        f.remove_trivial_params();
         f.hoist_allocas();
         module[id] = f;
     }

@@ -1,8 +1,9 @@
 //! Finds what a work-item that has left must still compute to follow the others from barrier to barrier.
 
 use super::Shape;
-use crate::ir::cfg::neighbours;
+use crate::ir::cfg::{self, neighbours};
 use crate::ir::*;
+use crate::target::Target;
 
 pub struct Plan {
     /// The values that every work-item computes.
@@ -11,6 +12,8 @@ pub struct Plan {
     pub followed: Vec<bool>,
     /// Those of them whose exit every work-item takes.
     pub decides: Vec<bool>,
+    /// Whether any work-item can have left when a block is reached.
+    pub after_exit: Vec<bool>,
     /// For each block, the first followed block on every way on from its start.
     anchors: Vec<usize>,
     /// For each block, the next that every way on from it passes.
@@ -25,12 +28,17 @@ enum Need {
 
 impl Plan {
     /// `None` if a branch that decides about a barrier needs what such a work-item cannot know.
-    pub fn new(module: &Module, f: &Function, shape: &Shape) -> Option<Self> {
+    pub fn new(module: &Module, f: &Function, shape: &Shape, target: &Target) -> Option<Self> {
         let known = shape.uniformity(module, f, |load| !f.reads_argument(&f[load]));
         let count = f.blocks.len();
-        // An exit that the whole group takes stays an exit.
-        let mut is_end = shape.is_barrier.clone();
-        shape.exits.iter().for_each(|&(from, to)| is_end[to] = known.leaves_together(f, from));
+        // An exit that the whole group takes stays an exit, unless that would cost a barrier and ends no loop.
+        let (together, apart): (Vec<_>, Vec<_>) = shape.exits.iter().partition(|exit| known.leaves_together(f, exit.0));
+        let after_exit = cfg::reachable(&shape.cfg.successors, apart.iter().map(|exit: &(usize, usize)| exit.0));
+        let (mut is_end, cycles) = (shape.is_barrier.clone(), shape.cfg.cycles());
+        for (from, to) in together {
+            let is_free = !target.needs_barrier_before_branch() || !after_exit[from];
+            is_end[to] = is_free || shape.is_barrier[from] || cycles[from].is_some();
+        }
         let keep = |from: usize, to: usize| !is_end[from] && (shape.ahead[to] || is_end[to]);
         let post = shape.cfg.post_dominators(keep);
         let joins: Vec<usize> = (0..count).map(|block| post.parent(block).unwrap_or(count)).collect();
@@ -44,7 +52,7 @@ impl Plan {
             }
         }
 
-        let (homes, inputs) = (f.homes(), f.param_inputs());
+        let (homes, inputs, loops) = (f.homes(), f.param_inputs(), shape.cfg.loops());
         let (mut shared, mut followed, mut decides) =
             (vec![false; f.values.len()], vec![false; count], vec![false; count]);
         let mut work: Vec<Need> = (0..count).filter(|&block| is_end[block]).map(Need::Block).collect();
@@ -53,6 +61,13 @@ impl Plan {
             match need {
                 Need::Block(block) if is_new(&mut followed, block) => {
                     (!known.divergent[block]).then_some(())?;
+                    // Drivers need a loop to be entered and closed by all at the same place.
+                    if let Some(header) = loops.innermost[block] {
+                        work.extend(loops.outer[header].into_iter().chain([header]).map(Need::Block));
+                    }
+                    if loops.innermost[block] == Some(block) {
+                        work.extend(neighbours(&shape.cfg.predecessors, block).map(Need::Block));
+                    }
                     work.extend(controllers[block].iter().map(|&it| Need::Exit(it)));
                     work.extend((f.blocks[block].exit.kind == ExitKind::Jump).then_some(Need::Exit(block)));
                 }
@@ -92,7 +107,18 @@ impl Plan {
         for &block in &post.order[1..] {
             anchors[block] = if followed[block] { block } else { anchors[joins[block]] };
         }
-        Some(Self { shared, followed, decides, anchors, joins })
+        let plan = Self { shared, followed, decides, after_exit, anchors, joins };
+        let is_natural = |&(latch, header): &(usize, usize)| shape.cfg.latches(header).any(|it| it == latch);
+        plan.back_edges(shape).iter().all(is_natural).then_some(plan)
+    }
+
+    /// The edges that close a loop for a work-item that has left.
+    pub fn back_edges(&self, shape: &Shape) -> Vec<(usize, usize)> {
+        let order = cfg::postorder(self.followed.len(), [self.anchor(0)], |block| self.next(shape, block).into_iter());
+        let mut rank = vec![0; self.followed.len()];
+        order.iter().enumerate().for_each(|(position, &block)| rank[block] = position);
+        let edges = order.iter().flat_map(|&from| self.next(shape, from).into_iter().map(move |to| (from, to)));
+        edges.filter(|&(from, to)| rank[to] >= rank[from]).collect()
     }
 
     /// Where a work-item that has left goes in place of `block`.
@@ -106,7 +132,7 @@ impl Plan {
     }
 
     /// The followed blocks that it can enter next after one.
-    pub fn next(&self, shape: &Shape, block: usize) -> Vec<usize> {
+    fn next(&self, shape: &Shape, block: usize) -> Vec<usize> {
         match self.decides[block] {
             _ if !shape.ahead[block] => Vec::new(),
             true => neighbours(&shape.cfg.successors, block)
