@@ -3,6 +3,7 @@
 mod builder;
 pub mod cfg;
 mod cleanup;
+mod equal;
 mod fold;
 mod function;
 mod inline;

@@ -89,6 +89,15 @@ impl Uniformity {
 }
 
 impl Module {
+    pub fn expose_uniform_values(&self, kernel: &mut Function) {
+        kernel.promote_variables();
+        let written = self.written_arguments(kernel);
+        kernel.merge_equal_inputs(|f, load| {
+            let is_written = |(&param, &written): (&Value, &bool)| written && param == f.base(load.args[0]);
+            f.reads_argument(load) && !f.params().iter().zip(&written).any(is_written)
+        });
+    }
+
     /// For each of a kernel's parameters, whether it is a by-value argument that may be written.
     pub fn written_arguments(&self, kernel: &Function) -> Vec<bool> {
         let mut callees: Vec<Vec<bool>> = vec![Vec::new(); self.functions.len()];

@@ -3,8 +3,7 @@
 use super::plan::Plan;
 use super::short_loops::is_short;
 use super::stamps::Stamps;
-use super::{Shape, mask_operands};
-use crate::ir::cfg::neighbours;
+use super::{Shape, mask_operands, redirect};
 use crate::ir::*;
 use crate::target::Target;
 use std::collections::BTreeMap;
@@ -63,27 +62,10 @@ fn rejoin_after_exits(f: &mut Function, shape: &Shape, plan: &Plan, alive: Value
     }
     let mut flags = Vec::new();
     for (anchor, exits) in by_anchor {
-        let (mut tail, mut seen): (Vec<Block>, rustc_hash::FxHashSet<usize>) =
-            (exits.iter().map(|it| Block::new(it.1)).collect(), Default::default());
-        let mut position = 0;
-        while let Some(block) = tail.get(position) {
-            let new: Vec<usize> =
-                neighbours(&shape.cfg.successors, block.index()).filter(|&to| seen.insert(to)).collect();
-            tail.extend(new.into_iter().map(Block::new));
-            position += 1;
-        }
-        let (copied, _) = f.copy_blocks(&tail);
-        for (&(from, to), &copy) in exits.iter().zip(&copied) {
-            f.blocks[from].exit.edges.iter_mut().filter(|edge| edge.to.index() == to).for_each(|edge| edge.to = copy);
-        }
         let (left, no) = (f.add_block(&[Type::BOOL]), f.constant(Type::BOOL, 0));
         flags.push((alive, f[left].params[0]));
         f[left].exit = Exit::jump(edge_to(f, anchor));
-        for block in copied {
-            if f[block].exit.kind == ExitKind::Return {
-                f.at(block).jump(left, &[no]);
-            }
-        }
+        redirect(f, &exits, &shape.tail(&exits), &Edge::new(left, &[no]));
     }
     flags
 }

@@ -5,6 +5,7 @@
 mod cheap;
 mod general;
 mod plan;
+mod rejoin;
 mod short_loops;
 mod stamps;
 
@@ -21,45 +22,56 @@ pub fn run(module: &mut Module, target: &Target, always_general: bool, report: &
     };
     let has_barrier = module.reaches(|f| f.any(|inst| is_barrier(inst.op)));
     for id in module.kernels().filter(|id| has_barrier[id.index()]).collect::<Vec<_>>() {
-        let calls_one = module[id].calls().any(|(_, callee)| has_barrier[callee.index()]);
-        if !calls_one && !may_skip_barrier(&module[id], is_barrier) {
+        let is_straight = module[id].blocks.iter().all(|block| block.exit.edges.len() < 2);
+        if is_straight && !module[id].calls().any(|(_, callee)| has_barrier[callee.index()]) {
             continue;
         }
         let mut f = module.inlined(id, &has_barrier);
-        f.promote_variables();
-        let shape = Shape::new(&mut f, is_barrier);
-        if !shape.exits_apart(module, &f) {
-            continue;
+        let mut shape = Shape::new(&mut f, is_barrier);
+        let mut leaves_apart = shape.exits_apart(module, &f);
+        if leaves_apart {
+            // Julia hides uniform values in variables and phis. Most kernels are spared looking for them.
+            f.merge_blocks();
+            module.expose_uniform_values(&mut f);
+            shape = Shape::new(&mut f, is_barrier);
+            leaves_apart = shape.exits_apart(module, &f);
         }
-        match plan::Plan::new(module, &f, &shape, target).filter(|_| !always_general) {
-            Some(plan) => {
-                cheap::apply(module, &mut f, &shape, &plan, target);
-                report.changed("kernels given the cheap form of error exits", 1);
+        if leaves_apart {
+            match plan::Plan::new(module, &f, &shape, target).filter(|_| !always_general) {
+                Some(plan) => {
+                    cheap::apply(module, &mut f, &shape, &plan, target);
+                    report.changed("kernels given the cheap form of error exits", 1);
+                }
+                None => {
+                    general::apply(module, &mut f, &shape);
+                    report.changed("kernels given the general form of error exits", 1);
+                }
             }
-            None => {
-                general::apply(module, &mut f, &shape);
-                report.changed("kernels given the general form of error exits", 1);
-            }
+            f.merge_blocks();
+            shape = Shape::new(&mut f, is_barrier);
         }
-        f.merge_blocks();
-        f.remove_trivial_params();
-        f.hoist_allocas();
-        module[id] = f;
+        let added = if target.needs_barrier_before_branch() { rejoin::apply(&mut f, &shape) } else { 0 };
+        report.changed("barriers added where ways merge", added);
+        if leaves_apart || added > 0 {
+            f.merge_blocks();
+            f.remove_trivial_params();
+            f.hoist_allocas();
+            module[id] = f;
+        }
     }
 }
 
-/// A quick test that spares most kernels the analysis: does a branch lead both to a barrier and to none?
-fn may_skip_barrier(f: &Function, is_barrier: impl Fn(Op) -> bool) -> bool {
-    let mut ahead: Vec<bool> =
-        f.blocks.iter().map(|block| block.insts.iter().any(|&it| is_barrier(f[it].op))).collect();
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for block in f.block_ids().rev() {
-            changed |=
-                f.successors(block).any(|to| ahead[to.index()]) && !std::mem::replace(&mut ahead[block.index()], true);
+/// Lets `exits` lead to a copy of their `tail`, which takes the edge `then` in place of returning.
+fn redirect(f: &mut Function, exits: &[(usize, usize)], tail: &[Block], then: &Edge) {
+    let (copied, _) = f.copy_blocks(tail);
+    for (&(from, to), &copy) in exits.iter().zip(&copied) {
+        f.blocks[from].exit.edges.iter_mut().filter(|edge| edge.to.index() == to).for_each(|edge| edge.to = copy);
+    }
+    for block in copied {
+        if f[block].exit.kind == ExitKind::Return {
+            f[block].exit = Exit::jump(then.clone());
         }
     }
-    f.block_ids().any(|block| [true, false].iter().all(|&way| f.successors(block).any(|to| ahead[to.index()] == way)))
 }
 
 /// A kernel in which each barrier is a block of its own, and no branch on the way to one passes arguments.
@@ -101,6 +113,19 @@ impl Shape {
         Self { cfg: Cfg::new(f), is_barrier, ahead, exits }
     }
 
+    /// The blocks that follow some exits, starting with the first of each.
+    fn tail(&self, exits: &[(usize, usize)]) -> Vec<Block> {
+        let mut tail: Vec<Block> = exits.iter().map(|exit| Block::new(exit.1)).collect();
+        let (mut seen, mut position) = (rustc_hash::FxHashSet::default(), 0);
+        while let Some(block) = tail.get(position) {
+            tail.extend(
+                cfg::neighbours(&self.cfg.successors, block.index()).filter(|&to| seen.insert(to)).map(Block::new),
+            );
+            position += 1;
+        }
+        tail
+    }
+
     /// The edges on the way from one barrier to the next.
     fn stays(&self, from: usize, to: usize) -> bool {
         self.ahead[to] && !self.is_barrier[from]
@@ -119,6 +144,9 @@ impl Shape {
 
     /// Whether some work-items can leave while others go on to a barrier.
     fn exits_apart(&self, module: &Module, f: &Function) -> bool {
+        if self.exits.iter().all(|exit| self.is_barrier[exit.0]) {
+            return false;
+        }
         // Work-items read the same from one address, unless one of them writes before the next barrier.
         let mut links: cfg::Graph = vec![Default::default(); f.blocks.len()];
         for from in 0..f.blocks.len() {
