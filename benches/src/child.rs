@@ -1,11 +1,12 @@
-//! One compile in a new process: what it costs to get there, and safety from a peer's crash.
+//! Child processes: what it costs a new one to compile, and safety from a peer's crash.
 
 use std::path::PathBuf;
 use std::process::{self, Command};
 use std::time::Duration;
-use std::{env, fs};
+use std::{env, fs, io, panic, ptr};
 
 use harness::{Library, must};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::measure::cpu_time;
@@ -43,6 +44,24 @@ pub(crate) fn run(settings: &Settings, job: Option<Job>, module: &[u8]) -> Resul
     child.env("GLIBC_TUNABLES", "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0xffffffffffff");
     let stdout = harness::finish_within(&mut child, TIME_LIMIT).success()?;
     serde_json::from_slice(&stdout).map_err(|why| why.to_string())
+}
+
+/// Does `work` in a copy of this process, which must have one thread. `None` if the copy dies.
+pub(crate) fn fork<T: Serialize + DeserializeOwned>(work: impl FnOnce() -> T) -> Option<T> {
+    let (reader, writer) = must(io::pipe());
+    // SAFETY: with one thread no lock is held, and the copy never returns from here.
+    unsafe {
+        let copy = libc::fork();
+        if copy == 0 {
+            let answer = panic::AssertUnwindSafe(|| serde_json::to_writer(writer, &work()));
+            libc::_exit(panic::catch_unwind(answer).is_err().into());
+        }
+        assert!(copy > 0, "fork: {}", io::Error::last_os_error());
+        drop(writer);
+        let answer = serde_json::from_reader(io::BufReader::new(reader)).ok();
+        libc::waitpid(copy, ptr::null_mut(), 0);
+        answer
+    }
 }
 
 /// A line of `/proc/self/status`, in bytes.

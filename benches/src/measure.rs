@@ -23,7 +23,7 @@ pub fn best_of(runs: usize, mut measure: impl FnMut() -> f64) -> f64 {
 }
 
 /// One value for each round.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Series(pub Vec<f64>);
 
 /// Measures every contender once in each round, and another goes first each time.

@@ -3,7 +3,7 @@
 use crate::back_end::{BackEnd, BackEnds};
 use crate::measure::{Series, best_of, cpu_seconds, race};
 use crate::settings::Settings;
-use crate::{Result, table};
+use crate::{Result, child, table};
 
 struct Timed {
     name: String,
@@ -13,9 +13,17 @@ struct Timed {
 
 fn time(settings: &Settings, back_ends: &BackEnds, name: &str, module: &[u8]) -> Result<Timed> {
     back_ends.guarded.compile(BackEnd::Spirvgen, module).map_err(|why| format!("{name}: {why}"))?;
-    let able: Vec<_> = BackEnd::ALL.into_iter().filter(|&it| back_ends.guarded.compile(it, module).is_ok()).collect();
+    let mut able: Vec<_> =
+        BackEnd::ALL.into_iter().filter(|&it| back_ends.guarded.compile(it, module).is_ok()).collect();
     // The first run refills the caches that the contender before it took over.
-    let mut times = race(settings.rounds, &able, |&it| best_of(2, || cpu_seconds(|| back_ends.compile(it, module))));
+    let measure = |&it: &BackEnd| best_of(2, || cpu_seconds(|| back_ends.compile(it, module)));
+    let attempt = |able: &[BackEnd]| child::fork(|| race(settings.rounds, able, measure));
+    let times = attempt(&able).or_else(|| {
+        // On some modules it crashes only now and then.
+        able.retain(|&it| it != BackEnd::Llvm);
+        attempt(&able)
+    });
+    let mut times = times.ok_or(format!("{name}: a back end crashed"))?;
     let ours = times.remove(0);
     Ok(Timed { name: name.into(), ours, others: able[1..].iter().copied().zip(times).collect() })
 }
