@@ -7,15 +7,40 @@ use std::time::Duration;
 use super::generator::{INPUT, Module};
 use super::{ROWS, input};
 
+/// In place of the declaration of an OpenCL function, a definition by LLVM's own operations.
+fn define_built_in(line: &str) -> Option<String> {
+    let (of, rest) = line.strip_prefix("declare ")?.split_once(" @")?;
+    let (symbol, types) = rest.split_once('(')?;
+    let (length, name) = symbol.strip_prefix("_Z")?.split_once("__spirv_ocl_")?;
+    let name = &name[..length.parse::<usize>().ok()? - "__spirv_ocl_".len()];
+    let parameters: Vec<_> = types.split(',').zip('a'..).map(|(_, letter)| format!("{of} %{letter}")).collect();
+    let parameters = parameters.join(", ");
+    let body = match name {
+        "s_mul_hi" | "u_mul_hi" => {
+            let (extend, width) = (if name == "s_mul_hi" { "sext" } else { "zext" }, &of[1..]);
+            format!(
+                "%x = {extend} {of} %a to i128\n%y = {extend} {of} %b to i128\n%product = mul i128 %x, %y
+                 %high = lshr i128 %product, {width}\n%r = trunc i128 %high to {of}"
+            )
+        }
+        "clz" => format!("%r = call {of} @llvm.ctlz({parameters}, i1 false)"),
+        "ctz" => format!("%r = call {of} @llvm.cttz({parameters}, i1 false)"),
+        "popcount" => format!("%r = call {of} @llvm.ctpop({parameters})"),
+        _ => format!("%r = call {of} @llvm.{name}({parameters})"),
+    };
+    Some(format!("define internal {of} @{symbol}({parameters}) {{\n{body}\nret {of} %r\n}}"))
+}
+
 /// The host's data layout agrees with [`harness::HEADER`] on every type that is generated.
 fn for_host(module: &str) -> String {
     let lines = module.lines().filter(|line| !line.starts_with("target "));
-    lines.flat_map(|line| [line, "\n"]).collect::<String>().replace(" spir_kernel ", " ").replace(" spir_func ", " ")
+    let text: String = lines.map(|line| define_built_in(line).unwrap_or_else(|| line.into()) + "\n").collect();
+    text.replace(" spir_kernel ", " ").replace(" spir_func ", " ")
 }
 
 fn main_module(kernels: &[Module], total: usize) -> String {
     let bytes: String = input().iter().map(|byte| format!("\\{byte:02X}")).collect();
-    let (mut text, mut calls, mut written) = (include_str!("builtins.ll").to_owned(), String::new(), 0);
+    let (mut text, mut calls, mut written) = (String::new(), String::new(), 0);
     for Module { seed, output, .. } in kernels {
         _ = writeln!(text, "declare void @k{seed}(ptr, ptr)");
         for row in 0..ROWS {

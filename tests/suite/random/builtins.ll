@@ -1,1 +1,0 @@
-; What legalized text calls and the host lacks.
