@@ -11,10 +11,12 @@ use super::{ROWS, input};
 fn define_built_in(line: &str) -> Option<String> {
     let (of, rest) = line.strip_prefix("declare ")?.split_once(" @")?;
     let (symbol, types) = rest.split_once('(')?;
-    let (length, name) = symbol.strip_prefix("_Z")?.split_once("__spirv_ocl_")?;
-    let name = &name[..length.parse::<usize>().ok()? - "__spirv_ocl_".len()];
-    let parameters: Vec<_> = types.split(',').zip('a'..).map(|(_, letter)| format!("{of} %{letter}")).collect();
-    let parameters = parameters.join(", ");
+    let mangled = symbol.strip_prefix("_Z")?;
+    let (length, rest) = mangled.split_at(mangled.find(|letter: char| !letter.is_ascii_digit())?);
+    let name = rest[..length.parse().ok()?].trim_start_matches("__spirv_ocl_");
+    let types: Vec<_> = types.strip_suffix(')')?.split(", ").collect();
+    let parameters =
+        types.iter().zip('a'..).map(|(of, letter)| format!("{of} %{letter}")).collect::<Vec<_>>().join(", ");
     let body = match name {
         "s_mul_hi" | "u_mul_hi" => {
             let (extend, width) = (if name == "s_mul_hi" { "sext" } else { "zext" }, &of[1..]);
@@ -26,6 +28,14 @@ fn define_built_in(line: &str) -> Option<String> {
         "clz" => format!("%r = call {of} @llvm.ctlz({parameters}, i1 false)"),
         "ctz" => format!("%r = call {of} @llvm.cttz({parameters}, i1 false)"),
         "popcount" => format!("%r = call {of} @llvm.ctpop({parameters})"),
+        "atomic_cmpxchg" | "atom_cmpxchg" => {
+            format!("%both = cmpxchg {parameters} monotonic monotonic\n%r = extractvalue {{{of}, i1}} %both, 0")
+        }
+        _ if name.starts_with("atom") => {
+            let operation = name.split_once('_')?.1;
+            let sign = if matches!(operation, "min" | "max") && symbol.ends_with(['j', 'm']) { "u" } else { "" };
+            format!("%r = atomicrmw {sign}{operation} {parameters} monotonic")
+        }
         _ => format!("%r = call {of} @llvm.{name}({parameters})"),
     };
     Some(format!("define internal {of} @{symbol}({parameters}) {{\n{body}\nret {of} %r\n}}"))

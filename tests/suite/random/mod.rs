@@ -17,7 +17,7 @@ use harness::{Arg, Launch, Platform, Settings, Trial};
 /// How many inputs each module gets.
 const ROWS: usize = 4;
 /// How many modules share a process or a driver's program, whose start costs more than a module does.
-const BATCH: u64 = 25;
+const BATCH: u64 = 50;
 
 /// Each batch is compiled for the next of these.
 const TARGETS: [Settings; 5] = [

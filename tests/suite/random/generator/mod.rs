@@ -84,7 +84,7 @@ pub fn generate(seed: u64, omitted: &BTreeSet<usize>) -> Module {
     generator.start_block("entry");
     generator.create_arenas();
     generator.choose_palette();
-    generator.statements(8);
+    generator.statements(6);
     generator.observe_arenas();
     let Generator { definitions, function: Function { body, .. }, output, statements, .. } = generator;
     let text = format!("{definitions}define internal void @m{seed}({PARAMETERS}) noinline {{\n{body}  ret void\n}}\n");
