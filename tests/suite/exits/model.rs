@@ -73,6 +73,10 @@ impl Group<'_> {
                     }
                 }
                 Statement::Call(body) => self.block(body, &live, round),
+                Statement::SubGroupSum => {
+                    let sum = live.iter().fold(0u32, |sum, &item| sum.wrapping_add(self.states[item]));
+                    live.iter().for_each(|&item| self.states[item] = self.states[item].wrapping_add(sum));
+                }
                 _ => {
                     if let Statement::Exchange(_) = statement {
                         live.iter().for_each(|&item| self.shared[item] = self.states[item]);

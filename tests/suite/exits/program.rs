@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+/// A group is also one sub-group.
 pub const GROUP: u32 = 8;
 pub const ITEMS: u32 = 2 * GROUP;
 /// How many words of output each work-item has, and how many counters they all share.
@@ -44,6 +45,8 @@ pub enum Statement {
     /// Puts the state in local memory, between two barriers, and adds a neighbour's.
     Exchange(u32),
     Barrier,
+    /// Shuffles the state to the same work-item, and adds the states of all that are live in the sub-group.
+    SubGroupSum,
     /// Reports and leaves if [`fails`] says so. What follows would fault for a work-item that did: a load, or a division.
     Check {
         source: Source,
@@ -73,6 +76,7 @@ struct Place {
     in_callee: bool,
     /// Whether branches around barriers may depend on memory, which a failed work-item cannot read.
     reads_memory: bool,
+    has_sub_groups: bool,
 }
 
 pub fn reads_memory(seed: u64) -> bool {
@@ -81,7 +85,7 @@ pub fn reads_memory(seed: u64) -> bool {
 
 pub fn generate(seed: u64) -> Vec<Statement> {
     let mut random = Rng::with_seed(seed);
-    let place = Place { depth: 0, together: true, in_callee: false, reads_memory: reads_memory(seed) };
+    let place = Place { depth: 0, together: true, in_callee: false, reads_memory: reads_memory(seed), has_sub_groups: seed % 4 == 3 };
     let first = check(&mut random, place);
     let mut program = block(&mut random, place, 5);
     program.insert(random.usize(..program.len()), first);
@@ -122,6 +126,7 @@ fn statement(random: &mut Rng, place: Place) -> Statement {
         0 => Statement::Store(random.u32(..SLOTS)),
         1 => Statement::Count(random.u32(..SLOTS)),
         2..5 => check(random, place),
+        6..9 if place.together && place.has_sub_groups => Statement::SubGroupSum,
         5..7 if place.together => Statement::Exchange(random.u32(1..GROUP)),
         7 if place.together => Statement::Barrier,
         5..9 => Statement::Stir(random.u32(..)),

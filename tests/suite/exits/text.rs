@@ -38,6 +38,8 @@ declare i64 @_Z13get_global_idj(i32)
 declare i64 @_Z12get_local_idj(i32)
 declare i64 @_Z12get_group_idj(i32)
 declare void @_Z22__spirv_ControlBarrierjjj(i32, i32, i32) convergent
+declare i32 @_Z17sub_group_shufflejj(i32, i32) convergent
+declare i32 @_Z20sub_group_reduce_addj(i32) convergent
 define internal void @report(ptr addrspace(1) %reports, i32 %global) {{
   %at = getelementptr i32, ptr addrspace(1) %reports, i32 %global
   %old = load i32, ptr addrspace(1) %at
@@ -45,7 +47,7 @@ define internal void @report(ptr addrspace(1) %reports, i32 %global) {{
   store i32 %new, ptr addrspace(1) %at
   ret void
 }}
-{functions}define spir_kernel void @k({ARGUMENTS}) {{
+{functions}define spir_kernel void @k({ARGUMENTS}) !intel_reqd_sub_group_size !{{i32 {GROUP}}} {{
 {body}  br label %return
 return:
   ret void
@@ -130,6 +132,11 @@ impl Writer {
                 self.state = self.value(format_args!("add i32 {state}, {theirs}"));
             }
             Statement::Barrier => self.line(BARRIER),
+            Statement::SubGroupSum => {
+                let own = self.value(format_args!("call i32 @_Z17sub_group_shufflejj(i32 {state}, i32 %local)"));
+                let sum = self.value(format_args!("call i32 @_Z20sub_group_reduce_addj(i32 {state})"));
+                self.state = self.value(format_args!("add i32 {own}, {sum}"));
+            }
             Statement::Check { source, salt, exit, divides } => {
                 let number = self.number(source, round);
                 let failed = self.check(&number, salt, exit);
