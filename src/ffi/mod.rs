@@ -184,3 +184,21 @@ fn spirvgen_result_message(result: Option<&SpirvgenResult>) -> *const c_char {
 fn spirvgen_result_free(result: Option<repr_c::Box<SpirvgenResult>>) {
     drop(result);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_a_result_and_the_next_call_works() {
+        let module = include_bytes!("../../tests/corpus/julia-1.12/mapreduce_sum_f32.bc");
+        let faulty = |module: &[u8], options: &Options| {
+            crate::error::catch_panics(|| crate::compile(module, options).map(|_| panic!("a planted\0fault")))
+        };
+        // SAFETY: the length is the module's.
+        let [first, next] =
+            [faulty, crate::compile].map(|action| unsafe { call(action, module.as_ptr(), module.len(), None) });
+        assert_eq!((first.status, next.status), (3, 0));
+        assert!(first.message.to_str().unwrap().contains("a planted\\00fault"));
+    }
+}

@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Trial> {
         module_for_another_target,
         module_without_a_kernel,
         module_that_llvm_rejects,
+        broken_debug_information,
         wrapped_bitcode,
         text_with_crlf_or_a_byte_order_mark,
         text_with_typed_pointers,
@@ -87,7 +88,7 @@ fn module_for_another_target() {
         assert_says(&refusal(kernel(STORE, "").replace("spirv64-unknown-unknown", triple), &[]), &[triple, "64"]);
     }
     assert_says(&refusal(kernel(STORE, "").replace("e-i64:64", "e-p:32:32-i64:64"), &[]), &["data layout"]);
-    assert_says(&refusal(kernel(STORE, "").replace("e-i64:64", "E-i64:64"), &[]), &["data layout"]);
+    assert_says(&refusal(kernel(STORE, "").replace("e-i64:64", "E-i64:64"), &[]), &["big-endian"]);
 }
 
 fn module_without_a_kernel() {
@@ -102,6 +103,12 @@ fn module_that_llvm_rejects() {
     for module in [llvm("llvm-as", &["--disable-verify"], &text), text.into_bytes()] {
         assert_says(&refusal(module, &[]), &["does not dominate"]);
     }
+}
+
+/// LLVM's own tools drop it and go on, and GPUCompiler strips it for the stock back ends.
+fn broken_debug_information() {
+    let wrong_function = "!30 = !DILocation(line: 1, scope: !5)";
+    assert!(compile(kernel(&format!("{STORE}, !dbg !30"), wrong_function)) == compile(kernel(STORE, "")));
 }
 
 fn wrapped_bitcode() {

@@ -94,7 +94,11 @@ fn nested_named_types() {
     assert_compiles(nested(60));
     assert_refused(nested(1000), &["nest"]);
     assert_refused(llvm("llvm-as", &[], nested(1000)), &["nest"]);
-    assert_refused(nested(100_000), &["nest"]);
+    let deep = nested(100_000);
+    assert_refused(&deep, &["nest"]);
+    let (types, rest): (Vec<_>, Vec<_>) = deep.lines().partition(|line| line.starts_with('%'));
+    let outermost_first: Vec<_> = types.into_iter().rev().collect();
+    assert_refused([&rest[..2], &outermost_first, &rest[2..]].concat().join("\n"), &["nest"]);
 }
 
 fn nested_constant_expressions() {
@@ -108,9 +112,10 @@ fn nested_constant_expressions() {
 }
 
 fn huge_values() {
-    for ty in ["[1000000000 x i64]", "<100000000 x i8>", "[4294967296 x [4294967296 x i8]]"] {
+    for ty in ["[1000000000 x i64]", "<100000000 x i8>"] {
         assert_refused(kernel(&copy(ty), ""), &["limit"]);
     }
+    assert_refused(kernel(&copy("[4294967296 x [4294967296 x i8]]"), ""), &["larger than"]);
     assert_compiles(kernel(&copy("[4000000000 x {}]"), ""));
 }
 

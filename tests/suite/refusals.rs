@@ -122,7 +122,7 @@ fn all_errors_come_together() {
 fn a_real_module_is_traced_to_its_source() {
     for folder in ["julia-1.10", "julia-1.12"] {
         let message = refusal(corpus::bitcode(&format!("{folder}/mapreduce_sum_f64")), &[("feature", "no-fp64")]);
-        assert_says(&message, &["Float64", "fp64", " [1] ", " [2] ", "@ cases.jl:"]);
+        assert_says(&message, &["Float64", "fp64", " [1] ", " [2] ", "reduce_kernel\n   @ kernels.jl:35"]);
     }
 }
 

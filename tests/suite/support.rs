@@ -32,7 +32,8 @@ top:
     ))
 }
 
-pub const INLINED: &str = " [1] limit\n   @ limiters.jl:7\n [2] flux\n   @ model.jl:12\n [3] step!\n   @ model.jl:31\n";
+pub const INLINED: &str =
+    " [1] limit\n   @ limiters.jl:7 [inlined]\n [2] flux\n   @ model.jl:12 [inlined]\n [3] step!\n   @ model.jl:31\n";
 pub const DIRECT: &str = " [1] step!\n   @ model.jl:40\n";
 
 /// The message that refuses `module`. A bug in the compiler is no refusal.

@@ -63,7 +63,7 @@ fn without(feature: &str, capability: &str) {
                 assert!(!uses(&spirv), "{name}");
                 corpus::run(&name, &[("feature", &off)]);
             }
-            Err(message) => assert_says(&message, &[feature, "cases.jl:"]),
+            Err(message) => assert_says(&message, &[feature, ".jl:"]),
         }
     }
     assert!(users > 0, "no case uses {capability}");
