@@ -132,7 +132,7 @@ fn says_what_each_pass_changed() {
         ("integers", "width_i128_divrem"),
         ("atomics", "atomic_add_i16"),
         ("floats", "float_half"),
-        ("spaces", "space_constant_or_stack"),
+        ("spaces", "space_constant_by_reference"),
         ("barriers", "barrier_checked_scan"),
     ] {
         assert!(changes(case, pass) > 0, "{pass} on {case}");
