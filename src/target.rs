@@ -123,6 +123,11 @@ impl Target {
         matches!(self.driver, Driver::Pocl | Driver::IntelCpu)
     }
 
+    /// Whether a work-item runs a loop to its end before its neighbour starts. Intel's CPU runtime runs several.
+    pub fn runs_loops_item_by_item(&self) -> bool {
+        self.driver == Driver::Pocl
+    }
+
     /// Whether a work-item waits for a load only when it uses the value.
     pub fn overlaps_loads(&self) -> bool {
         self.driver == Driver::PoclCuda

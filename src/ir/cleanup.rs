@@ -80,18 +80,22 @@ impl Function {
     /// Replaces each block parameter that only ever gets one value.
     pub fn remove_trivial_params(&mut self) {
         let inputs = self.param_inputs();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for group in inputs.0.chunk_by(|left, right| left.0 == right.0) {
-                let param = group[0].0;
-                let mut others = group.iter().map(|pair| self.resolve(pair.1)).filter(|&input| input != param);
-                if self[param].op == Op::Param
-                    && let Some(only) = others.next()
-                    && others.all(|input| input == only)
-                {
-                    self.replace(param, only);
-                    changed = true;
-                }
+        let mut users: Vec<Vec<Value>> = vec![Vec::new(); self.values.len()];
+        inputs.0.iter().filter(|pair| self[pair.1].op == Op::Param).for_each(|pair| users[pair.1.index()].push(pair.0));
+        let mut work: Vec<Value> =
+            self.reverse_postorder().into_iter().skip(1).rev().flat_map(|it| self[it].params.clone()).collect();
+        while let Some(param) = work.pop() {
+            // Chains of replaced parameters would make each lookup longer than the last.
+            inputs.of(param).for_each(|input| self.shorten(input));
+            let mut others = inputs.of(param).map(|input| self.resolve(input)).filter(|&input| input != param);
+            if self[param].op == Op::Param
+                && let Some(only) = others.next()
+                && others.all(|input| input == only)
+            {
+                self.replace(param, only);
+                let waiting = std::mem::take(&mut users[param.index()]);
+                work.extend(waiting.iter().filter(|&&user| self[user].op == Op::Param));
+                users[only.index()].extend(waiting.into_iter().filter(|&user| self[user].op == Op::Param));
             }
         }
         let replaced: Vec<bool> = self.values.iter().map(|inst| inst.op == Op::Alias).collect();
@@ -110,6 +114,15 @@ impl ParamInputs {
 }
 
 impl Function {
+    /// Leaves one return, so that all ways meet in a block.
+    pub fn merge_returns(&mut self) {
+        let returns: Vec<Block> = self.block_ids().filter(|&block| self[block].exit.kind == ExitKind::Return).collect();
+        let end = self.add_block(&self.returns.clone());
+        let results = self[end].params.clone();
+        self.at(end).ret(&results);
+        returns.into_iter().for_each(|block| self[block].exit = Exit::jump(Edge::new(end, &self[block].exit.args)));
+    }
+
     /// Leaves the form that phis can express: at most one way from a block to another, but for equal cases.
     fn separate_edges(&mut self) {
         for block in self.block_ids() {

@@ -1,12 +1,42 @@
-//! Finds block parameters that get the same expression on every edge. LLVM makes them when it moves a
-//! computation into the arms of a branch, and they hide that the value is uniform.
+//! Finds values that are equal. LLVM moves a computation into the arms of a branch and joins the copies with
+//! a phi, which hides that the value is uniform.
 
 use super::{Builder, Function, Inst, Op, Value, Values};
 
 const MAX_DEPTH: usize = 5;
 
 impl Function {
-    /// Computes each such parameter in its block instead. `is_stable` says whether a load always gives the same.
+    /// Moves to the entry each harmless instruction that only needs ids, sizes and arguments, once for all equals.
+    pub fn hoist_invariants(&mut self, is_stable: impl Fn(&Self, &Inst) -> bool) {
+        let mut available: Vec<bool> = self.values.iter().map(|inst| inst.op.is_constant()).collect();
+        self.params().iter().for_each(|param| available[param.index()] = true);
+        let (mut hoisted, mut known) = (Vec::new(), rustc_hash::FxHashMap::default());
+        for block in self.reverse_postorder() {
+            let mut insts = std::mem::take(&mut self[block].insts);
+            insts.retain(|&value| {
+                self.resolve_args(value);
+                let inst = &self[value];
+                // A library call is too costly to run where it may not be needed.
+                let is_cheap = inst.op.is_harmless() && !matches!(inst.op, Op::Math(_) | Op::FDiv);
+                let moves = inst.args.iter().all(|arg| available[arg.index()])
+                    && (is_cheap || (matches!(inst.op, Op::Load(_)) && is_stable(self, inst)));
+                if moves {
+                    match *known.entry((inst.op, inst.ty, inst.flags, inst.args.clone())).or_insert(value) {
+                        first if first != value => self.replace(value, first),
+                        _ => hoisted.push(value),
+                    }
+                    available[value.index()] = true;
+                }
+                !moves
+            });
+            self[block].insts = insts;
+        }
+        self[Self::ENTRY].insts.splice(0..0, hoisted);
+        self.apply_replacements();
+    }
+
+    /// Computes in its block each parameter that gets the same expression on every edge.
+    /// `is_stable` says whether a load always gives the same.
     pub fn merge_equal_inputs(&mut self, is_stable: impl Fn(&Self, &Inst) -> bool) {
         let inputs = self.param_inputs();
         let mut merged = vec![false; self.values.len()];

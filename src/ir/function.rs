@@ -315,6 +315,14 @@ impl Function {
         resolve(&self.values, value)
     }
 
+    /// Lets every replaced value on the way from `value` stand directly for the last.
+    pub fn shorten(&mut self, mut value: Value) {
+        let last = self.resolve(value);
+        while value != last {
+            value = std::mem::replace(&mut self[value].args[0], last);
+        }
+    }
+
     pub fn resolve_args(&mut self, value: Value) {
         for index in 0..self[value].args.len() {
             self[value].args[index] = self.resolve(self[value].args[index]);
@@ -322,6 +330,7 @@ impl Function {
     }
 
     pub fn apply_replacements(&mut self) {
+        (0..self.values.len()).for_each(|index| self.shorten(Value::new(index)));
         let mut blocks = std::mem::take(&mut self.blocks);
         for block in &mut blocks {
             block.insts.retain(|&value| self[value].op != Op::Alias);

@@ -11,6 +11,7 @@ mod op;
 pub mod print;
 mod promote;
 mod ssa;
+pub mod stamps;
 mod types;
 pub mod uniform;
 pub mod verify;

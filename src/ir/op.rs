@@ -324,6 +324,23 @@ impl Op {
     pub const LOCAL_BARRIER: Self = Self::Barrier(Scope::Workgroup, Scope::Workgroup, Semantics::LOCAL);
     pub const PRINTF: Self = Self::Math(Math::printf);
 
+    /// One barrier of the group that orders all that those among `ops` order, and local memory.
+    pub fn strongest_barrier(ops: impl IntoIterator<Item = Self>) -> Self {
+        let (mut widest, mut all) = (Scope::Workgroup, Semantics::LOCAL);
+        for op in ops {
+            if let Self::Barrier(_, scope, semantics) = op {
+                widest = std::cmp::min_by_key(widest, scope, |&it| it as u32);
+                (all.global, all.image) = (all.global || semantics.global, all.image || semantics.image);
+            }
+        }
+        Self::Barrier(Scope::Workgroup, widest, all)
+    }
+
+    /// Whether the instruction may run where it would not have.
+    pub fn is_harmless(self) -> bool {
+        self.is_pure() && !self.is_division() && !matches!(self, Self::Extract(_))
+    }
+
     /// Whether the value is available everywhere in its function.
     pub fn is_constant(self) -> bool {
         matches!(self, Self::Const(_) | Self::WideConst | Self::Global(_))

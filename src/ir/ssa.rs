@@ -1,7 +1,7 @@
 //! Restores SSA form after a pass has changed the control flow or copied definitions.
 
 use super::cfg::{Cfg, neighbours};
-use super::{Block, Function, Op, Type, Value};
+use super::{Block, Function, Op, Value};
 use rustc_hash::FxHashMap;
 
 /// Finds the value that a variable has at the end of a block, adding block parameters where paths meet.
@@ -73,20 +73,22 @@ impl Function {
     pub fn repair_ssa(&mut self, copies: &[(Value, Value)], lost_in: impl Fn(Value, Block) -> bool) {
         let (cfg, homes) = (Cfg::new(self), self.homes());
         let mut reaching = Reaching::new(&cfg, &lost_in);
-        let mut copied = vec![false; homes.len()];
+        let mut originals: Vec<Option<Value>> = vec![None; homes.len()];
         for &(original, copy) in copies {
-            copied[original.index()] = true;
-            reaching.at_end.insert((original, homes[copy.index()]), copy);
-        }
-        let mut fix = |f: &mut Self, value: Value, block: Block| {
-            let home = homes[value.index()];
-            let dominated = !copied[value.index()] && cfg.dominators.dominates(home.index(), block.index());
-            if home == block || dominated {
-                return value;
+            for definition in [original, copy] {
+                originals[definition.index()] = Some(original);
+                reaching.at_end.insert((original, homes[definition.index()]), definition);
             }
-            assert!(f[value].ty != Type::Tuple, "a call's results are extracted beside it");
-            reaching.at_end.insert((value, home), value);
-            reaching.start(f, value, block)
+        }
+        let mut fix = |f: &mut Self, value: Value, block: Block| match (homes[value.index()], originals[value.index()])
+        {
+            (home, _) if home == block => value,
+            (_, Some(original)) => reaching.start(f, original, block),
+            (home, None) if cfg.dominators.dominates(home.index(), block.index()) => value,
+            (home, None) => {
+                reaching.at_end.insert((value, home), value);
+                reaching.start(f, value, block)
+            }
         };
         for block in self.block_ids() {
             for position in 0..self[block].insts.len() {

@@ -89,26 +89,40 @@ impl Uniformity {
 }
 
 impl Module {
-    pub fn expose_uniform_values(&self, kernel: &mut Function) {
-        kernel.promote_variables();
-        let written = self.written_arguments(kernel);
-        kernel.merge_equal_inputs(|f, load| {
-            let is_written = |(&param, &written): (&Value, &bool)| written && param == f.base(load.args[0]);
-            f.reads_argument(load) && !f.params().iter().zip(&written).any(is_written)
-        });
+    /// Uniformity along all edges of a kernel, where only what is read from the arguments counts as equal.
+    pub fn uniformity(&self, kernel: &Function, cfg: &Cfg, joins: &Dominators) -> Uniformity {
+        let is_source = self.sources(kernel, |load| !kernel.reads_argument(&kernel[load]));
+        Uniformity::new(kernel, cfg, joins, |_, _| true, is_source)
     }
 
-    /// For each of a kernel's parameters, whether it is a by-value argument that may be written.
-    pub fn written_arguments(&self, kernel: &Function) -> Vec<bool> {
+    /// The test for [`Uniformity::new`].
+    pub fn sources(&self, kernel: &Function, load_varies: impl Fn(Value) -> bool) -> impl Fn(Value) -> bool {
+        let written = self.written_arguments(kernel);
+        move |value| match kernel[value].op {
+            Op::Param => written.contains(&value),
+            _ => differs(self, &kernel[value], || load_varies(value)),
+        }
+    }
+
+    /// Brings out the values that variables, phis and branches hide from the analysis.
+    pub fn expose_uniform_values(&self, f: &mut Function) {
+        f.promote_variables();
+        let written = self.written_arguments(f);
+        let is_stable = |f: &Function, load: &Inst| f.reads_argument(load) && !written.contains(&f.base(load.args[0]));
+        f.hoist_invariants(is_stable);
+        f.merge_equal_inputs(is_stable);
+    }
+
+    /// The by-value arguments of a kernel that may be written.
+    pub fn written_arguments(&self, f: &Function) -> Vec<Value> {
+        let Some(kernel) = &f.kernel else { return Vec::new() };
         let mut callees: Vec<Vec<bool>> = vec![Vec::new(); self.functions.len()];
-        for id in self.callees_first(kernel.calls().map(|(_, callee)| callee)) {
+        for id in self.callees_first(f.calls().map(|(_, callee)| callee)) {
             callees[id.index()] = written_params(&self[id], &callees);
         }
-        let arguments = kernel.kernel.iter().flat_map(|kernel| &kernel.arguments);
-        written_params(kernel, &callees)
-            .into_iter()
-            .zip(arguments)
-            .map(|(written, it)| written && it.by_value.is_some())
+        let all = f.params().iter().zip(&kernel.arguments).zip(written_params(f, &callees));
+        all.filter(|((_, argument), written)| *written && argument.by_value.is_some())
+            .map(|((&param, _), _)| param)
             .collect()
     }
 }
@@ -138,6 +152,7 @@ impl Function {
         let (base, offset) = self.base_and_offset(load.args[0]);
         let position = self.params().iter().position(|&param| param == base);
         let argument = position.and_then(|position| self.kernel.as_ref()?.arguments.get(position));
-        argument.is_some_and(|it| it.by_value.is_some() && offset.saturating_add(load.ty.size()) <= it.size)
+        !load.flags.has(Flags::VOLATILE)
+            && argument.is_some_and(|it| it.by_value.is_some() && offset.saturating_add(load.ty.size()) <= it.size)
     }
 }

@@ -1,4 +1,5 @@
-//! Removes accesses of odd sizes or low alignment, `memset`, `memmove`, and `memcpy` of unknown length.
+//! Removes accesses of odd sizes or low alignment, `memset`, `memmove`, `memcpy` of unknown length, and writes
+//! to by-value arguments.
 
 use crate::ir::*;
 use crate::report::Report;
@@ -10,6 +11,11 @@ const MAX_UNROLLED: u64 = 32;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     let any_alignment = target.has_unaligned_access();
+    for id in module.kernels().collect::<Vec<_>>() {
+        let written = module.written_arguments(&module[id]);
+        report.changed("by-value arguments copied", written.len());
+        written.into_iter().for_each(|param| copy_argument(&mut module[id], param));
+    }
     for f in &mut module.functions {
         f.hoist_allocas();
         let is_illegal = |f: &Function, inst: &Inst| {
@@ -25,6 +31,22 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         let count = f.rewrite(|_, inst| matches!(inst.op, Op::MemCopy(..) | Op::MemMove(..) | Op::MemSet(_)), bulk);
         report.changed("bulk operations expanded", count);
     }
+}
+
+/// PoCL gives all work-items of a group the same memory for a by-value argument, so it must not be written.
+fn copy_argument(f: &mut Function, param: Value) {
+    let position = f.params().iter().position(|&it| it == param).expect("a parameter");
+    let Argument { size, align, .. } = f.kernel.as_ref().expect("a kernel").arguments[position];
+    let (passed, align) = (f.new_param(f[param].ty), Align::new(align.into()));
+    f[Function::ENTRY].params[position] = passed;
+    let rest = std::mem::take(&mut f[Function::ENTRY].insts);
+    let mut b = f.at(Function::ENTRY);
+    let (copy, length) =
+        (b.alloca(Type::I64, size.div_ceil(8).max(1) as u32, align.max(Align::new(8))), b.constant(Type::I64, size));
+    b.op(Op::MemCopy(align, align), Type::Void, &[copy, passed, length]);
+    f[Function::ENTRY].insts.extend(rest);
+    f.replace(param, copy);
+    f.apply_replacements();
 }
 
 fn known_alignment(f: &Function, pointer: Value, globals: &[Global]) -> Align {

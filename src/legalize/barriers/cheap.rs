@@ -2,8 +2,8 @@
 
 use super::plan::Plan;
 use super::short_loops::is_short;
-use super::stamps::Stamps;
 use super::{Shape, mask_operands, redirect};
+use crate::ir::stamps::Stamps;
 use crate::ir::*;
 use crate::target::Target;
 use std::collections::BTreeMap;

@@ -1,8 +1,8 @@
 //! The general form: one barrier in one loop. In each round a work-item runs from where it stopped to its next
 //! barrier or to its end, and the loop goes on while anyone has not ended.
 
-use super::stamps::Stamps;
 use super::{Shape, mask_operands};
+use crate::ir::stamps::Stamps;
 use crate::ir::*;
 use smallvec::smallvec;
 
@@ -15,24 +15,12 @@ fn is_for_sub_group(op: Op) -> bool {
     matches!(op, Op::Barrier(Scope::Subgroup, ..) | Op::Group(_, Scope::Subgroup))
 }
 
-/// One barrier that does what all of them do.
-fn strongest(ops: impl Iterator<Item = Op>) -> Op {
-    let (mut widest, mut all) = (Scope::Workgroup, Semantics::LOCAL);
-    for op in ops {
-        if let Op::Barrier(_, scope, semantics) = op {
-            widest = std::cmp::min_by_key(widest, scope, |&it| it as u32);
-            (all.global, all.image) = (all.global || semantics.global, all.image || semantics.image);
-        }
-    }
-    Op::Barrier(Scope::Workgroup, widest, all)
-}
-
 pub fn apply(module: &mut Module, f: &mut Function, shape: &Shape) {
     let mut sites: Vec<(Block, Value)> =
         f.block_ids().filter(|it| shape.is_barrier[it.index()]).map(|it| (it, f[it].insts[0])).collect();
     sites.sort_by_key(|&(_, operation)| !is_for_sub_group(f[operation].op));
     let sub_group_sites = sites.iter().filter(|site| is_for_sub_group(f[site.1].op)).count() as u64;
-    let barrier = strongest(sites.iter().map(|site| f[site.1].op));
+    let barrier = Op::strongest_barrier(sites.iter().map(|site| f[site.1].op));
     let start = f.split_block(Function::ENTRY, 0);
     let returns: Vec<Block> = f.block_ids().filter(|&block| f[block].exit.kind == ExitKind::Return).collect();
     let (head, meet, end) = (f.add_block(&[Type::I32, Type::BOOL]), f.add_block(&[]), f.add_block(&[]));

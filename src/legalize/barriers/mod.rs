@@ -7,10 +7,9 @@ mod general;
 mod plan;
 mod rejoin;
 mod short_loops;
-mod stamps;
 
 use crate::ir::cfg::{self, Cfg};
-use crate::ir::uniform::{Uniformity, differs};
+use crate::ir::uniform::Uniformity;
 use crate::ir::*;
 use crate::report::Report;
 use crate::target::Target;
@@ -133,13 +132,8 @@ impl Shape {
 
     /// Uniformity among the work-items that have not left, which all meet at each barrier.
     fn uniformity(&self, module: &Module, f: &Function, load_varies: impl Fn(Value) -> bool) -> Uniformity {
-        let (stays, written) = (|from, to| self.stays(from, to), module.written_arguments(f));
-        let is_source =
-            |value: Value| match f.params().iter().position(|&param| f[value].op == Op::Param && param == value) {
-                Some(position) => written[position],
-                None => differs(module, &f[value], || load_varies(value)),
-            };
-        Uniformity::new(f, &self.cfg, &self.cfg.post_dominators(stays), stays, is_source)
+        let stays = |from, to| self.stays(from, to);
+        Uniformity::new(f, &self.cfg, &self.cfg.post_dominators(stays), stays, module.sources(f, load_varies))
     }
 
     /// Whether some work-items can leave while others go on to a barrier.

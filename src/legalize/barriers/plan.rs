@@ -99,7 +99,7 @@ impl Plan {
             .flat_map(|&block| &f.blocks[block].insts)
         {
             let Inst { op, ref args, .. } = f[value];
-            let is_harmless = op.is_pure() && !op.is_division() || (matches!(op, Op::Load(_)) && !known.varies(value));
+            let is_harmless = op.is_harmless() || (matches!(op, Op::Load(_)) && !known.varies(value));
             shared[value.index()] |=
                 is_harmless && args.iter().all(|&arg| shared[arg.index()] || f[arg].op.is_constant());
         }

@@ -3,7 +3,7 @@
 //! Rounds use two words in turn, so a fast work-item cannot overwrite what a slow one has yet to read.
 //! What the words held before can only add a round, and all work-items see the same.
 
-use crate::ir::*;
+use super::*;
 
 pub struct Stamps(GlobalId);
 
