@@ -79,6 +79,15 @@ impl Function {
 
     /// Replaces each block parameter that only ever gets one value.
     pub fn remove_trivial_params(&mut self) {
+        self.remove_params_of_one_value(|_| false, |_, _| true);
+    }
+
+    /// Inputs that `is_any` do not count, if `precedes` says that the one value is available at the parameter.
+    pub(super) fn remove_params_of_one_value(
+        &mut self,
+        is_any: impl Fn(Value) -> bool,
+        precedes: impl Fn(Value, Value) -> bool,
+    ) {
         let inputs = self.param_inputs();
         let mut users: Vec<Vec<Value>> = vec![Vec::new(); self.values.len()];
         inputs.0.iter().filter(|pair| self[pair.1].op == Op::Param).for_each(|pair| users[pair.1.index()].push(pair.0));
@@ -87,10 +96,12 @@ impl Function {
         while let Some(param) = work.pop() {
             // Chains of replaced parameters would make each lookup longer than the last.
             inputs.of(param).for_each(|input| self.shorten(input));
-            let mut others = inputs.of(param).map(|input| self.resolve(input)).filter(|&input| input != param);
+            let all = || inputs.of(param).map(|input| self.resolve(input)).filter(|&input| input != param);
+            let mut others = all().filter(|&input| !is_any(input));
             if self[param].op == Op::Param
-                && let Some(only) = others.next()
+                && let Some(only) = others.next().or_else(|| all().next())
                 && others.all(|input| input == only)
+                && (!all().any(&is_any) || precedes(only, param))
             {
                 self.replace(param, only);
                 let waiting = std::mem::take(&mut users[param.index()]);

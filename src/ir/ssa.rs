@@ -1,7 +1,7 @@
 //! Restores SSA form after a pass has changed the control flow or copied definitions.
 
 use super::cfg::{Cfg, neighbours};
-use super::{Block, Function, Op, Value};
+use super::{Block, Function, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// Finds the value that a variable has at the end of a block, adding block parameters where paths meet.
@@ -12,11 +12,20 @@ pub(super) struct Reaching<'a> {
     at_start: FxHashMap<(Value, Block), Value>,
     /// New parameters whose arguments are still to be found.
     open: Vec<(Value, Block, Value)>,
+    /// Stand-ins for a variable where any value will do. They end as zero.
+    undefined: FxHashMap<Type, Value>,
 }
 
 impl<'a> Reaching<'a> {
     pub fn new(cfg: &'a Cfg, lost_in: &'a dyn Fn(Value, Block) -> bool) -> Self {
-        Self { cfg, lost_in, at_end: FxHashMap::default(), at_start: FxHashMap::default(), open: Vec::new() }
+        Self {
+            cfg,
+            lost_in,
+            at_end: FxHashMap::default(),
+            at_start: FxHashMap::default(),
+            open: Vec::new(),
+            undefined: FxHashMap::default(),
+        }
     }
 
     /// Passes the new parameters their arguments.
@@ -30,7 +39,17 @@ impl<'a> Reaching<'a> {
                 f[from].exit.edges.iter_mut().filter(|edge| edge.to == block).for_each(|edge| edge.args.push(value));
             }
         }
-        f.remove_trivial_params();
+        let homes = f.homes();
+        let precedes = |value: Value, param: Value| {
+            let (above, below) = (homes[value.index()], homes[param.index()]);
+            above != below && self.cfg.dominators.dominates(above.index(), below.index())
+        };
+        f.remove_params_of_one_value(|value| self.undefined.values().any(|&it| it == value), precedes);
+        self.undefined.values().for_each(|&value| f[value].op = Op::Const(0));
+    }
+
+    fn undefined(&mut self, f: &mut Function, ty: Type) -> Value {
+        *self.undefined.entry(ty).or_insert_with(|| f.new_param(ty))
     }
 
     fn end(&mut self, f: &mut Function, variable: Value, block: Block) -> Value {
@@ -47,9 +66,9 @@ impl<'a> Reaching<'a> {
             path.push(block);
             match self.cfg.predecessors[block.index()][..] {
                 _ if (self.lost_in)(variable, block) || !self.cfg.dominators.dominates(0, block.index()) => {
-                    break f.constant(ty, 0);
+                    break self.undefined(f, ty);
                 }
-                [] => break f.constant(ty, 0),
+                [] => break self.undefined(f, ty),
                 [only] => block = Block::new(only as usize),
                 _ => {
                     let param = f.new_param(ty);

@@ -85,7 +85,13 @@ pub fn reads_memory(seed: u64) -> bool {
 
 pub fn generate(seed: u64) -> Vec<Statement> {
     let mut random = Rng::with_seed(seed);
-    let place = Place { depth: 0, together: true, in_callee: false, reads_memory: reads_memory(seed), has_sub_groups: seed % 4 == 3 };
+    let place = Place {
+        depth: 0,
+        together: true,
+        in_callee: false,
+        reads_memory: reads_memory(seed),
+        has_sub_groups: seed % 4 == 3,
+    };
     let first = check(&mut random, place);
     let mut program = block(&mut random, place, 5);
     program.insert(random.usize(..program.len()), first);
