@@ -9,6 +9,7 @@ mod intrinsics;
 mod kernel;
 mod mangled;
 mod memory;
+mod nesting;
 mod producer;
 mod read;
 mod sync;

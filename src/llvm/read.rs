@@ -28,7 +28,15 @@ pub fn read<'c>(context: &'c Context, input: &[u8]) -> Result<Module<'c>, String
         _ => read_text(context, input)?,
     };
     check_target(&module)?;
-    verify(&module).map_err(|why| format!("LLVM's verifier rejects the module: {why}"))?;
+    // As in LLVM's own tools, broken debug information is dropped.
+    let without_debug_information = |_| {
+        // SAFETY: the module is valid memory, and nothing refers into it yet.
+        unsafe { inkwell::llvm_sys::debuginfo::LLVMStripModuleDebugInfo(module.0) };
+        verify(&module)
+    };
+    verify(&module)
+        .or_else(without_debug_information)
+        .map_err(|why| format!("LLVM's verifier rejects the module: {why}"))?;
     Ok(module)
 }
 
@@ -56,27 +64,10 @@ fn read_text<'c>(context: &'c Context, input: &[u8]) -> Result<Module<'c>, Strin
     if text.trim_ascii().is_empty() {
         return Err("the input is empty".into());
     }
-    if bracket_depth(text) > 2 * MAX_NESTING {
+    if super::nesting::is_too_deep(text) {
         return Err(format!("types or constants are nested deeper than the limit of {MAX_NESTING}"));
     }
     parse(context, text, true).map_err(|why| format!("the input is neither LLVM bitcode nor valid LLVM text:\n{why}"))
-}
-
-/// LLVM's parser recurses on brackets, and would overflow the stack.
-fn bracket_depth(text: &[u8]) -> usize {
-    let (mut depth, mut deepest, mut closer) = (0usize, 0, None);
-    for &byte in text {
-        match (closer, byte) {
-            (Some(end), _) if byte == end => closer = None,
-            (None, b'"') => closer = Some(b'"'),
-            (None, b';') => closer = Some(b'\n'),
-            (None, b'(' | b'[' | b'{' | b'<') => depth += 1,
-            (None, b')' | b']' | b'}' | b'>') => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        deepest = deepest.max(depth);
-    }
-    deepest
 }
 
 /// Without a handler, LLVM prints its warnings and exits on an error. The parser returns errors as well.
