@@ -351,6 +351,16 @@ impl Op {
         matches!(self, Self::Barrier(..) | Self::Group(..))
     }
 
+    /// Whether the instruction depends on how the group is divided into sub-groups.
+    pub fn is_for_sub_group(self) -> bool {
+        match self {
+            Self::BuiltIn(variable, _) => {
+                variable != BuiltIn::WorkDim && built_in_shape(variable) == Some((Type::I32, false))
+            }
+            _ => matches!(self, Self::Barrier(Scope::Subgroup, ..) | Self::Group(_, Scope::Subgroup)),
+        }
+    }
+
     pub fn is_division(self) -> bool {
         matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
     }

@@ -26,12 +26,9 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
             }
         }
         finished[id.index()] = true;
-        if f.kernel.as_ref().is_some_and(|kernel| kernel.sub_group_size.is_some())
-            && !(target.has(Feature::Subgroups) && target.version.0 >= 1)
-        {
-            let what = format!("the sub-group size of `{}`: it needs the feature `subgroups` and SPIR-V 1.1", f.name);
-            report.refuse(Refusal::new(what, "Let the driver choose the size."), Loc::default());
-        }
+    }
+    if !(target.has(Feature::Subgroups) && target.version.0 >= 1) {
+        drop_sub_group_sizes(module, report);
     }
     if !target.has(Feature::Fp64) && report.errors.is_empty() {
         // What is left only passes constants along.
@@ -41,6 +38,17 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         if global.space == Space::Global && !global.read_only && !target.has(Feature::ProgramScopeGlobals) {
             let what = format!("the global variable `{}`: it needs the feature `program-scope-globals`", global.name);
             report.refuse(Refusal::new(what, "Keep the state in a device array, and pass that."), global.loc);
+        }
+    }
+}
+
+/// OpenCL.jl asks for a size in every kernel, and few can tell.
+fn drop_sub_group_sizes(module: &mut Module, report: &mut Report) {
+    let can_tell = module.reaches(|f| f.any(|inst| inst.op.is_for_sub_group()));
+    for (f, can_tell) in module.functions.iter_mut().zip(can_tell) {
+        if f.kernel.as_mut().and_then(|kernel| kernel.sub_group_size.take()).is_some() && can_tell {
+            let what = format!("the sub-group size of `{}`: it needs the feature `subgroups` and SPIR-V 1.1", f.name);
+            report.refuse(Refusal::new(what, "Let the driver choose the size."), Loc::default());
         }
     }
 }
@@ -55,19 +63,15 @@ fn missing_feature(f: &Function, inst: &Inst, target: &Target) -> Option<Refusal
             "This device lacks it. Use Float32, and literals such as `1f0`.",
         );
     }
-    let uses_sub_groups = match inst.op {
-        Op::Atomic(..) if !target.has(Feature::Int64Atomics) => {
-            let ty = inst.args.get(1).map_or(inst.ty, |&value| f[value].ty);
-            return needs("a 64-bit atomic", "the feature `int64-atomics`", "Use a 32-bit type.")
-                .filter(|_| ty.bits() == 64);
-        }
-        Op::Barrier(Scope::Subgroup, ..) | Op::Group(_, Scope::Subgroup) => true,
-        Op::BuiltIn(variable, _) => inst.ty == Type::I32 && variable != BuiltIn::WorkDim,
-        _ => false,
-    };
+    if matches!(inst.op, Op::Atomic(..))
+        && !target.has(Feature::Int64Atomics)
+        && inst.args.get(1).map_or(inst.ty, |&value| f[value].ty).bits() == 64
+    {
+        return needs("a 64-bit atomic", "the feature `int64-atomics`", "Use a 32-bit type.");
+    }
     let hint = "Exchange the values through local memory.";
     match inst.op {
-        _ if uses_sub_groups && !target.has(Feature::Subgroups) => {
+        op if op.is_for_sub_group() && !target.has(Feature::Subgroups) => {
             needs("a sub-group operation", "the feature `subgroups`", hint)
         }
         Op::Group(_, Scope::Workgroup) if target.needs_ptx_library() => {

@@ -8,7 +8,7 @@ use super::{Importer, Result};
 use crate::ir::*;
 use crate::report::Refusal;
 
-const MAX_GLOBAL_SIZE: u64 = 256 << 20;
+const MAX_GLOBAL_BYTES: u64 = 256 << 20;
 
 /// The built-in variable that a global is, in whatever address space it was declared.
 pub fn built_in(global: Val) -> Option<(BuiltIn, Type, u8)> {
@@ -61,6 +61,9 @@ impl<'m> Importer<'m, '_> {
             _ if read_only => Space::Constant,
             _ => Space::Global,
         };
+        if scalar(source.ty())? == Type::Ptr(Space::Private) {
+            self.report.changed("variables taken out of address space 0", 1);
+        }
         let size = self.types.size(ty);
         // Julia declares its local arrays of length zero.
         if source.is_declaration() && (space, &size) != (Space::Local, &Ok(0)) {
@@ -68,8 +71,14 @@ impl<'m> Importer<'m, '_> {
             return Err(Refusal::new(what, "A kernel cannot use the host's variables. Pass the value as an argument."));
         }
         let size = size?;
-        if size > MAX_GLOBAL_SIZE {
-            let what = format!("the variable `{}`: the limit is {} MB", source.name(), MAX_GLOBAL_SIZE >> 20);
+        self.global_bytes += size;
+        if self.global_bytes > MAX_GLOBAL_BYTES {
+            let what = format!(
+                "the variable `{}`: the limit for all together is {} MB",
+                source.name(),
+                MAX_GLOBAL_BYTES >> 20
+            );
+            self.global_bytes -= size;
             return Err(Refusal::new(what, "Pass the data as a device array."));
         }
         let mut global = Global::zeroed(&self.stable_name(source), space, size, self.types.storage_element(ty, size));

@@ -97,13 +97,14 @@ impl<'m> Body<'m, '_, '_> {
 }
 
 impl Importer<'_, '_> {
-    /// GPUCompiler can leave the size on a function that the kernel calls.
-    pub(super) fn inherit_sub_group_sizes(&mut self) {
-        let size =
-            |function: &(Val, bool)| Some(*function.0.metadata_numbers("intel_reqd_sub_group_size")?.first()? as u32);
-        let sizes: Vec<_> = self.needed.iter().map(size).collect();
-        for id in self.module.kernels().filter(|_| sizes.iter().any(Option::is_some)).collect::<Vec<_>>() {
-            let size = self.module.callees_first([id]).iter().rev().find_map(|function| sizes[function.index()]);
+    /// GPUCompiler can leave the size on a function that the kernel calls. It counts if the kernel can tell.
+    pub(super) fn set_sub_group_sizes(&mut self) {
+        let size = |id: &FunctionId| {
+            Some(*self.needed[id.index()].0.metadata_numbers("intel_reqd_sub_group_size")?.first()? as u32)
+        };
+        let can_tell = self.module.functions.iter().any(|f| f.any(|inst| inst.op.is_for_sub_group()));
+        for id in self.module.kernels().collect::<Vec<_>>() {
+            let size = if can_tell { self.module.callees_first([id]).iter().rev().find_map(size) } else { size(&id) };
             self.module[id].kernel.as_mut().expect("a kernel").sub_group_size = size;
         }
     }

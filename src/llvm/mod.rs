@@ -69,6 +69,7 @@ struct Importer<'m, 'a> {
     needed: Vec<(Val<'m>, bool)>,
     functions: FxHashMap<Val<'m>, FunctionId>,
     globals: FxHashMap<Val<'m>, GlobalId>,
+    global_bytes: u64,
     uninitialized: Vec<(Val<'m>, GlobalId)>,
     names: FxHashSet<String>,
 }
@@ -90,6 +91,7 @@ impl<'c> Source<'c> {
 
     /// Imports the kernels and what they use. What is refused is left out, so that all errors are found.
     pub fn import(&self, target: &Target, describe: bool, report: &mut Report) -> (ir::Module, Lines<'_>) {
+        report.pass = "import";
         let mut importer = Importer {
             target,
             report,
@@ -100,6 +102,7 @@ impl<'c> Source<'c> {
             needed: self.kernels().map(|kernel| (kernel, true)).collect(),
             functions: FxHashMap::default(),
             globals: FxHashMap::default(),
+            global_bytes: 0,
             uninitialized: Vec::new(),
             names: self.kernels().map(|kernel| kernel.name().into_owned()).collect(),
         };
@@ -108,7 +111,7 @@ impl<'c> Source<'c> {
             importer.module.add_function(function);
         }
         importer.initialize_globals();
-        importer.inherit_sub_group_sizes();
+        importer.set_sub_group_sizes();
         (importer.module, importer.lines)
     }
 }

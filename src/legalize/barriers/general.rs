@@ -11,15 +11,11 @@ const ENDED: u64 = 0;
 const STARTING: u64 = 1;
 const FIRST: u64 = 2;
 
-fn is_for_sub_group(op: Op) -> bool {
-    matches!(op, Op::Barrier(Scope::Subgroup, ..) | Op::Group(_, Scope::Subgroup))
-}
-
 pub fn apply(module: &mut Module, f: &mut Function, shape: &Shape) {
     let mut sites: Vec<(Block, Value)> =
         f.block_ids().filter(|it| shape.is_barrier[it.index()]).map(|it| (it, f[it].insts[0])).collect();
-    sites.sort_by_key(|&(_, operation)| !is_for_sub_group(f[operation].op));
-    let sub_group_sites = sites.iter().filter(|site| is_for_sub_group(f[site.1].op)).count() as u64;
+    sites.sort_by_key(|&(_, operation)| !f[operation].op.is_for_sub_group());
+    let sub_group_sites = sites.iter().filter(|site| f[site.1].op.is_for_sub_group()).count() as u64;
     let barrier = Op::strongest_barrier(sites.iter().map(|site| f[site.1].op));
     let start = f.split_block(Function::ENTRY, 0);
     let returns: Vec<Block> = f.block_ids().filter(|&block| f[block].exit.kind == ExitKind::Return).collect();

@@ -15,10 +15,7 @@ use crate::report::Report;
 use crate::target::Target;
 
 pub fn run(module: &mut Module, target: &Target, always_general: bool, report: &mut Report) {
-    let is_barrier = |op: Op| match op {
-        Op::Barrier(Scope::Subgroup, ..) | Op::Group(_, Scope::Subgroup) => !target.masks_sub_groups(),
-        _ => op.is_collective(),
-    };
+    let is_barrier = |op: Op| op.is_collective() && !(op.is_for_sub_group() && target.masks_sub_groups());
     let has_barrier = module.reaches(|f| f.any(|inst| is_barrier(inst.op)));
     for id in module.kernels().filter(|id| has_barrier[id.index()]).collect::<Vec<_>>() {
         let is_straight = module[id].blocks.iter().all(|block| block.exit.edges.len() < 2);

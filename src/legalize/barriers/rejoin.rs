@@ -10,9 +10,7 @@ use std::collections::BTreeMap;
 
 /// No work-item may leave apart from the others. Returns the number of barriers added.
 pub fn apply(f: &mut Function, shape: &Shape) -> usize {
-    let is_for_group = |block: usize| {
-        matches!(f[f.blocks[block].insts[0]].op, Op::Barrier(Scope::Workgroup, ..) | Op::Group(_, Scope::Workgroup))
-    };
+    let is_for_group = |block: usize| !f[f.blocks[block].insts[0]].op.is_for_sub_group();
     if !(0..f.blocks.len()).filter(|&block| shape.is_barrier[block]).all(is_for_group) {
         return 0;
     }

@@ -17,7 +17,7 @@ pub fn run(f: &mut Function, imports: &mut Vec<String>) -> usize {
         _ => false,
     };
     let count = f.rewrite(wanted, |b, value| library.lower(b, value));
-    let is_query = |_: &Function, inst: &Inst| matches!(inst.op, Op::BuiltIn(it, _) if inst.ty == Type::I32 && it != BuiltIn::WorkDim);
+    let is_query = |_: &Function, inst: &Inst| inst.op.is_for_sub_group() && !inst.op.is_collective();
     let queries = f.rewrite(is_query, |b, value| {
         let Op::BuiltIn(variable, _) = b.f[value].op else { return Rewrite::Keep };
         query(b, variable).into()

@@ -21,15 +21,19 @@ struct Assigner<'a> {
 
 pub fn run(f: &mut Function, instance: &Instance, inference: &Inference, tagged: bool, report: &mut Report) {
     let this = Assigner { instance, inference, tagged };
-    let mut flat = 0;
+    let (mut flat, mut moved) = (0, 0);
     for (inst, &origins) in f.values.iter_mut().zip(&instance.origins).filter(|(inst, _)| inst.ty.is_ptr()) {
         let class = this.class(origins);
+        moved += usize::from(
+            inst.ty == Type::Ptr(Space::Private) && class != Space::Private && !matches!(inst.op, Op::Const(_)),
+        );
         inst.ty = this.ty(class);
         if class == Space::Generic {
             flat += 1;
             inst.flags = inst.flags.only(Flags::VOLATILE);
         }
     }
+    report.changed("pointers of address space 0 that are not private", moved);
     report.changed(if tagged { "pointers tagged" } else { "pointers made Generic" }, flat);
     let unknown = this.class(Origins::UNKNOWN);
     f.returns.iter_mut().filter(|ty| ty.is_ptr()).for_each(|ty| *ty = this.ty(unknown));
