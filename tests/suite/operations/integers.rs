@@ -24,9 +24,10 @@ pub fn tests() -> Vec<Trial> {
     WIDTHS.into_iter().chain(MORE_WIDTHS).map(test).chain(harness::tests![widest]).collect()
 }
 
+/// With the spare bit of its slot, this is the limit of 4096 bits.
 fn widest() {
-    let (mut table, t) = (Table::default(), Type::Int(4096));
-    let values = [t.random(&mut fastrand::Rng::with_seed(1)), power(4096) - 1, power(2049) + 12345, 1000.into()];
+    let (mut table, t) = (Table::default(), Type::Int(4095));
+    let values = [t.random(&mut fastrand::Rng::with_seed(1)), power(4095) - 1, power(2049) + 12345, 1000.into()];
     let pairs = product(&[&values, &values]);
     table.add((&[t, t], t), format!("%r = add {t} %a, %b"), &pairs, |v| Some(&v[0] + &v[1]));
     table.add((&[t, t], t), format!("%r = mul {t} %a, %b"), &pairs, |v| Some(&v[0] * &v[1]));
