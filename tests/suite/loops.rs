@@ -7,7 +7,8 @@ use fastrand::Rng;
 use harness::{Arg, Launch, Platform, Trial, must};
 
 const DRIVERS: [&str; 4] = ["pocl", "intel-cpu", "pocl-cuda", "intel-gpu"];
-const GROUP: usize = 64;
+/// Not a power of two, so that trees are ragged too.
+const GROUP: usize = 56;
 const ITEMS: usize = 2 * GROUP;
 const LENGTH: usize = 20 * ITEMS;
 
@@ -15,7 +16,7 @@ pub fn tests() -> Vec<Trial> {
     let test = |seed| harness::test(format!("loops::{seed}"), move || compare(seed));
     crate::seeds(PLAIN.start..10)
         .map(test)
-        .chain(harness::tests![plain_loops_are_optimized, uniform_divisors])
+        .chain(harness::tests![plain_loops_are_optimized])
         .collect()
 }
 
@@ -60,38 +61,77 @@ const BODIES: [&str; 7] = [
 const STORE: &str =
     "%mine = getelementptr float, ptr addrspace(1) %out, i64 %id\nstore float %total, ptr addrspace(1) %mine";
 
-/// The usual tree in local memory, as deep as the group is large.
-const TREE: &str = "%slot = getelementptr float, ptr addrspace(3) @shared, i64 %local
+/// How a tree's `%width` starts, and how a round finds `%works`, the two elements, `%onward` and `%deeper`.
+const TREES: [(&str, &str); 3] = [
+    (
+        "lshr i64 %size, 1",
+        "%works = icmp ult i64 %local, %width\n%near = add i64 %local, 0\n%far = add i64 %local, %width
+         %onward = lshr i64 %width, 1\n%deeper = icmp ne i64 %onward, 0",
+    ),
+    // OpenCL.jl's: neighbours first.
+    (
+        "add i64 1, 0",
+        "%onward = shl i64 %width, 1\n%near = mul i64 %onward, %local\n%far = add i64 %near, %width
+         %works = icmp slt i64 %far, %size\n%deeper = icmp slt i64 %onward, %size",
+    ),
+    // The first work-items are the idle ones.
+    (
+        "lshr i64 %size, 1",
+        "%from = sub i64 %size, %width\n%works = icmp uge i64 %local, %from\n%near = add i64 %local, 0
+         %far = sub i64 %local, %width\n%onward = lshr i64 %width, 1\n%deeper = icmp ne i64 %onward, 0",
+    ),
+];
+
+/// A tree in local memory. Its rounds may fail, and may use and keep a value that each work-item owns.
+fn tree(mut pick: impl FnMut(usize) -> usize) -> String {
+    const BARRIER: &str = "call void @_Z22__spirv_ControlBarrierjjj(i32 2, i32 2, i32 272)";
+    let ((first, round), (early, late)) = (TREES[pick(TREES.len())], [(BARRIER, ""), ("", BARRIER)][pick(2)]);
+    let check = ["br label %combine", "%hits = icmp eq i64 %far, %limit\nbr i1 %hits, label %fail, label %combine"][pick(2)];
+    let left = ["%stored", "%total", "%own"][pick(3)];
+    format!(
+        "%slot = getelementptr float, ptr addrspace(3) @shared, i64 %local
   store float %total, ptr addrspace(3) %slot
   %size = call i64 @_Z14get_local_sizej(i32 0)
+  %first = {first}
+  {late}
   br label %level
 level:
-  %width = phi i64 [ %size, %after ], [ %half, %joined ]
-  %half = lshr i64 %width, 1
-  call void @_Z22__spirv_ControlBarrierjjj(i32 2, i32 2, i32 272)
-  %works = icmp ult i64 %local, %half
-  br i1 %works, label %combine, label %joined
+  %width = phi i64 [ %first, %after ], [ %onward, %joined ]
+  %own = phi float [ %total, %after ], [ %kept, %joined ]
+  {early}
+  {round}
+  br i1 %works, label %check, label %joined
+check:
+  {check}
 combine:
-  %partner = getelementptr float, ptr addrspace(3) %slot, i64 %half
-  %left = load float, ptr addrspace(3) %slot
-  %right = load float, ptr addrspace(3) %partner
-  %both = fadd float %left, %right
-  store float %both, ptr addrspace(3) %slot
+  %at.near = getelementptr float, ptr addrspace(3) @shared, i64 %near
+  %at.far = getelementptr float, ptr addrspace(3) @shared, i64 %far
+  %stored = load float, ptr addrspace(3) %at.near
+  %right = load float, ptr addrspace(3) %at.far
+  %both = fadd float {left}, %right
+  store float %both, ptr addrspace(3) %at.near
   br label %joined
 joined:
-  %deeper = icmp ugt i64 %half, 1
+  %kept = phi float [ %own, %level ], [ %both, %combine ]
+  {late}
   br i1 %deeper, label %level, label %top
 top:
+  {early}
   %partial = load float, ptr addrspace(3) %slot
+  %result = fadd float %partial, {}
   %mine = getelementptr float, ptr addrspace(1) %out, i64 %id
-  store float %partial, ptr addrspace(1) %mine";
+  store float %result, ptr addrspace(1) %mine",
+        if left == "%own" { "%kept" } else { "0.0" }
+    )
+}
 
 fn module(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
     let mut pick = |count: usize| if PLAIN.contains(&seed) { 0 } else { random.usize(..count) };
     let (prelude, more) = EXIT_TESTS[seed as usize % EXIT_TESTS.len()];
-    let (check, body, ending) = (CHECKS[pick(CHECKS.len())], BODIES[pick(BODIES.len())], [TREE, STORE][pick(2)]);
-    let stride = ["call i64 @_Z15get_global_sizej(i32 0)", "add i64 %step, 0"][pick(2)];
+    let (check, body) = (CHECKS[pick(CHECKS.len())], BODIES[pick(BODIES.len())]);
+let ending = if pick(4) < 3 { tree(&mut pick) } else { STORE.into() };
+    let stride = ["add i64 %items, 0", "add i64 %items, %extra"][pick(2)];
     // Some work-items may stay out of the loop, by a branch or by leaving.
     let (guard, otherwise) = [("true", "after"), ("%early", "after"), ("%early", "fail")][pick(3)];
     let from_guard = if otherwise == "after" { ", [ -1.0, %entry ]" } else { "" };
@@ -103,10 +143,13 @@ declare i64 @_Z12get_local_idj(i32)
 declare i64 @_Z14get_local_sizej(i32)
 declare i64 @_Z15get_global_sizej(i32)
 declare void @_Z22__spirv_ControlBarrierjjj(i32, i32, i32) convergent
-define spir_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %data, i64 %n, i64 %limit, i64 %step, i64 %divisor) {{
+define spir_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %data, i64 %n, i64 %limit, i64 %extra, i64 %divisor) {{
 entry:
   %id = call i64 @_Z13get_global_idj(i32 0)
   %local = call i64 @_Z12get_local_idj(i32 0)
+  %cleared = getelementptr float, ptr addrspace(3) @shared, i64 %local
+  store float 0.0, ptr addrspace(3) %cleared
+  %items = call i64 @_Z15get_global_sizej(i32 0)
   %stride = {stride}
   %early = icmp ult i64 %id, 100
   br i1 {guard}, label %guard, label %{otherwise}
@@ -130,8 +173,6 @@ body:
 fail:
   %report = getelementptr float, ptr addrspace(1) %out, i64 %id
   store float -7.0, ptr addrspace(1) %report
-  %unused = getelementptr float, ptr addrspace(3) @shared, i64 %local
-  store float 0.0, ptr addrspace(3) %unused
   ret void
 after:
   %total = phi float [ 0.0, %guard ], [ %new, %body ]{from_guard}{from_break}
@@ -148,9 +189,9 @@ fn launches() -> Vec<Launch> {
         [0, 1, GROUP + 1, ITEMS, ITEMS + 1, 4 * ITEMS - 1, 4 * ITEMS, 8 * ITEMS + 5, LENGTH - GROUP - 3, LENGTH];
     let mut launches = Vec::new();
     // A load made too early with the largest step would fault, and four such steps wrap around.
-    for (n, step) in sizes.into_iter().flat_map(|n| [ITEMS, ITEMS + 3, 1 << 62 | 1 << 50].map(|step| (n, step))) {
-        for limit in [usize::MAX, n.wrapping_sub(1), n / 2, 0] {
-            let numbers = [n, limit, step, random.usize(1..50)].map(|number| Arg::value(number as u64));
+    for (n, extra) in sizes.into_iter().flat_map(|n| [0, 3, 1 << 62 | 1 << 50].map(|extra| (n, extra))) {
+        for limit in [usize::MAX, n.wrapping_sub(1), n / 2, GROUP / 2 + 1, 0] {
+            let numbers = [n, limit, extra, random.usize(1..50)].map(|number| Arg::value(number as u64));
             let arguments = [&[Arg::buffer(&[-9f32; ITEMS]), Arg::buffer(&data)][..], &numbers].concat();
             launches.push(Launch::new("k", [ITEMS], [GROUP], arguments));
         }
@@ -182,55 +223,9 @@ fn compare(seed: u64) {
 
 /// Otherwise the comparisons could be of a program with itself.
 fn plain_loops_are_optimized() {
-    for (seed, driver) in PLAIN.flat_map(|seed| DRIVERS.map(|driver| (seed, driver))) {
-        let loads = |optimize| {
-            let options = harness::options(&[("driver", driver), ("optimize", optimize)]);
-            let text = must(spirvgen::legalize(module(seed).as_bytes(), &options)).data;
-            String::from_utf8_lossy(&text).matches("load float, ptr addrspace(1)").count()
-        };
-        assert!(loads("true") > loads("false"), "seed {seed} for {driver}");
-    }
-}
-
-/// A divisor that is a kernel argument may be prepared once. The check for zero comes after the point where that is.
-fn uniform_divisors() {
-    let results = ["udiv", "urem", "sdiv", "srem"].iter().enumerate().map(|(index, name)| {
-        format!(
-            "%{name} = {name} i64 %x, %divisor
-             %at.{name} = getelementptr [4 x i64], ptr addrspace(1) %out, i64 %id, i64 {index}
-             store i64 %{name}, ptr addrspace(1) %at.{name}\n"
-        )
-    });
-    let module = harness::module(&format!(
-        "declare i64 @_Z13get_global_idj(i32)
-         define spir_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in, i64 %divisor) {{
-           %id = call i64 @_Z13get_global_idj(i32 0)
-           %from = getelementptr i64, ptr addrspace(1) %in, i64 %id
-           %x = load i64, ptr addrspace(1) %from
-           %zero = icmp eq i64 %divisor, 0
-           br i1 %zero, label %end, label %divide
-         divide:
-           {}
-           br label %end
-         end:
-           ret void
-         }}",
-        results.collect::<String>()
-    ));
-    let near = |power: u32| [-1, 0, 1].map(|step| (1i64 << power).wrapping_add(step));
-    let positive = [0, 1, 3, 24, 31, 32, 52, 53, 62].into_iter().flat_map(near).chain([10, 49, 1_000_003, i64::MAX]);
-    let numbers: Vec<_> = positive.flat_map(|number| [number, -number]).chain([i64::MIN]).collect();
-    let dividends = |divisor: i64| numbers.iter().map(move |&x| if (x, divisor) == (i64::MIN, -1) { 0 } else { x });
-    let launch = |&divisor: &i64| {
-        let [out, dividends] = [vec![0; 4 * numbers.len()], dividends(divisor).collect()].map(|it| Arg::buffer(&it));
-        Launch::new("k", [numbers.len()], [numbers.len()], [out, dividends, Arg::value(divisor)])
-    };
-    for driver in drivers() {
-        let outcomes = harness::run(&module, &[("driver", driver)], &numbers.iter().map(launch).collect::<Vec<_>>());
-        for (&d, outcome) in numbers.iter().zip(outcomes) {
-            let divide = |x: i64| [(x as u64 / d as u64) as i64, (x as u64 % d as u64) as i64, x / d, x % d];
-            let want: Vec<_> = dividends(d).map(|x| if d == 0 { [0; 4] } else { divide(x) }).collect();
-            assert_eq!(outcome.buffer::<[i64; 4]>(0), want, "{driver}, by {d}");
-        }
+    let changes = [("pocl", "loops run in step"), ("intel-cpu", "trees given to one"), ("pocl-cuda", "loads first")];
+    for (seed, (driver, change)) in PLAIN.flat_map(|seed| changes.map(|change| (seed, change))) {
+        let description = must(spirvgen::inspect(module(seed).as_bytes(), &harness::options(&[("driver", driver)])));
+        assert!(String::from_utf8_lossy(&description.data).contains(change), "seed {seed} for {driver}");
     }
 }

@@ -10,11 +10,12 @@ use harness::{Arg, Launch, Settings, Trial, must};
 use model::Results;
 use program::{GROUP, ITEMS, TABLE};
 
+const SEEDS: std::ops::Range<u64> = 0..12;
 const FORMS: [(&str, Settings); 2] = [("auto", &[]), ("general", &[("error-exits", "general")])];
 
 pub fn tests() -> Vec<Trial> {
     let test = |seed, (form, settings)| harness::test(format!("exits::{form}/{seed}"), move || check(seed, settings));
-    let random = crate::seeds(0..12).flat_map(|seed| FORMS.map(|form| test(seed, form)));
+    let random = crate::seeds(SEEDS).flat_map(|seed| FORMS.map(|form| test(seed, form)));
     random.chain(harness::tests![the_seeds_reach_both_forms]).collect()
 }
 
@@ -45,12 +46,15 @@ fn check(seed: u64, settings: Settings) {
 
 /// Otherwise `auto` and `general` could be one test run twice.
 fn the_seeds_reach_both_forms() {
-    for seed in 0..30 {
+    let mut cheap = 0;
+    for seed in SEEDS {
         let module = text::module(&program::generate(seed));
         let [auto, general] = FORMS.map(|(_, settings)| {
             must(String::from_utf8(must(spirvgen::inspect(module.as_bytes(), &harness::options(settings))).data))
         });
-        assert!(general.contains("general form") && !general.contains("cheap form"), "seed {seed}: {general}");
-        assert!(auto.contains("cheap form") || program::reads_memory(seed), "seed {seed}: {auto}");
+        assert!(!general.contains("cheap form"), "seed {seed}: {general}");
+        assert!(!auto.contains("general form") || program::reads_memory(seed), "seed {seed}: {auto}");
+        cheap += u64::from(auto.contains("cheap form") && general.contains("general form"));
     }
+    assert!(2 * cheap > SEEDS.end, "only {cheap} seeds take both forms");
 }

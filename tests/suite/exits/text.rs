@@ -178,8 +178,8 @@ impl Writer {
             return self.value(format_args!("add i32 {quotient}, 1"));
         }
         let wide = self.value(format_args!("sext i32 {failed} to i64"));
-let distance = self.value(format_args!("shl i64 {wide}, 50"));
-let far = self.value(format_args!("getelementptr i8, ptr addrspace(1) %table, i64 {distance}"));
+        let distance = self.value(format_args!("shl i64 {wide}, 50"));
+        let far = self.value(format_args!("getelementptr i8, ptr addrspace(1) %table, i64 {distance}"));
         let index = self.value(format_args!("urem i32 {state}, {}", TABLE.len()));
         let loaded = self.load(1, &far, index);
         self.value(format_args!("add i32 {state}, {loaded}"))
