@@ -14,10 +14,7 @@ const LENGTH: usize = 20 * ITEMS;
 
 pub fn tests() -> Vec<Trial> {
     let test = |seed| harness::test(format!("loops::{seed}"), move || compare(seed));
-    crate::seeds(PLAIN.start..10)
-        .map(test)
-        .chain(harness::tests![plain_loops_are_optimized])
-        .collect()
+    crate::seeds(PLAIN.start..10).map(test).chain(harness::tests![plain_loops_are_optimized]).collect()
 }
 
 /// These seeds give grid-stride sums with nothing in the way of an optimization, one for each kind of exit test.
@@ -86,7 +83,8 @@ const TREES: [(&str, &str); 3] = [
 fn tree(mut pick: impl FnMut(usize) -> usize) -> String {
     const BARRIER: &str = "call void @_Z22__spirv_ControlBarrierjjj(i32 2, i32 2, i32 272)";
     let ((first, round), (early, late)) = (TREES[pick(TREES.len())], [(BARRIER, ""), ("", BARRIER)][pick(2)]);
-    let check = ["br label %combine", "%hits = icmp eq i64 %far, %limit\nbr i1 %hits, label %fail, label %combine"][pick(2)];
+    let check =
+        ["br label %combine", "%hits = icmp eq i64 %far, %limit\nbr i1 %hits, label %fail, label %combine"][pick(2)];
     let left = ["%stored", "%total", "%own"][pick(3)];
     format!(
         "%slot = getelementptr float, ptr addrspace(3) @shared, i64 %local
@@ -130,7 +128,7 @@ fn module(seed: u64) -> String {
     let mut pick = |count: usize| if PLAIN.contains(&seed) { 0 } else { random.usize(..count) };
     let (prelude, more) = EXIT_TESTS[seed as usize % EXIT_TESTS.len()];
     let (check, body) = (CHECKS[pick(CHECKS.len())], BODIES[pick(BODIES.len())]);
-let ending = if pick(4) < 3 { tree(&mut pick) } else { STORE.into() };
+    let ending = if pick(4) < 3 { tree(&mut pick) } else { STORE.into() };
     let stride = ["add i64 %items, 0", "add i64 %items, %extra"][pick(2)];
     // Some work-items may stay out of the loop, by a branch or by leaving.
     let (guard, otherwise) = [("true", "after"), ("%early", "after"), ("%early", "fail")][pick(3)];

@@ -117,6 +117,11 @@ impl Generator<'_> {
         self.select(&is_nan, &Value { name: value.of.splat("0x7FF8000000000000"), of: value.of.clone() }, value)
     }
 
+    /// The host quiets a signaling BFloat16 when it merely moves it.
+    pub(super) fn fix_loaded(&mut self, value: Value) -> Value {
+        if *value.of.lane() == FLOATS[1] { self.fix_nan(&value) } else { value }
+    }
+
     pub(super) fn float_operation(&mut self) -> Option<Value> {
         let of = self.type_where(Type::is_float)?;
         let (a, b) = (self.operand(&of), self.operand(&of));

@@ -127,7 +127,8 @@ impl Generator<'_> {
         let at = self.offset(&Value { name: "%in".into(), of: Type::Pointer(root(1, false)) }, start);
         let loaded = self.emit(&bytes, format_args!("load {bytes}, {at}, align 8"));
         let bits = self.resize(&loaded, of.bits(), false);
-        self.cast("bitcast", &bits, of)
+        let value = self.cast("bitcast", &bits, of);
+        self.fix_loaded(value)
     }
 
     pub(super) fn pointer_type(&mut self) -> Pointer {
@@ -240,7 +241,8 @@ impl Generator<'_> {
         match self.random.u8(..8) {
             0..3 => {
                 let (at, align) = self.place(of.bits() / 8, false, 1);
-                return vec![self.emit(&of, format_args!("load {of}, {at}, align {align}"))];
+                let loaded = self.emit(&of, format_args!("load {of}, {at}, align {align}"));
+return vec![self.fix_loaded(loaded)];
             }
             3..6 => {
                 let (value, (at, align)) = (self.operand(&of), self.place(of.bits() / 8, true, 1));

@@ -46,6 +46,9 @@ impl Generator<'_> {
             4 => {
                 let divisors: Vec<_> = (1..=8).filter(|&count| of.bits().is_multiple_of(count)).collect();
                 let count = self.pick(&divisors);
+                // LLVM folds such a cast of a constant wrongly, unless it goes through an integer.
+                let through = if vector.name.starts_with('%') { of.clone() } else { Type::Int(of.bits()) };
+                let vector = self.cast("bitcast", &vector, &through);
                 self.cast("bitcast", &vector, &Type::Vector(count, Type::Int(of.bits() / count).into()))
             }
             _ if of.is_int() => {
