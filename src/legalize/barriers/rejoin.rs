@@ -6,7 +6,8 @@
 use super::Shape;
 use crate::ir::cfg::neighbours;
 use crate::ir::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
 
 /// No work-item may leave apart from the others. Returns the number of barriers added.
 pub fn apply(f: &mut Function, shape: &Shape) -> usize {
@@ -36,7 +37,16 @@ fn before_returns(f: &mut Function, shape: &Shape) -> usize {
     count
 }
 
-fn before_merges(f: &mut Function, shape: &Shape) -> usize {
+/// The ways out of the part of a kernel that one barrier dominates.
+struct Merge {
+    /// The blocks that leave it.
+    sources: Vec<usize>,
+    /// The first block outside that all ways pass, and the blocks outside that come before that.
+    join: Block,
+    between: Vec<Block>,
+}
+
+fn find_merges(shape: &Shape) -> Vec<Merge> {
     let (cfg, count) = (&shape.cfg, shape.ahead.len());
     // The last barrier that dominates each block, and whether a branch follows it.
     let (mut owners, mut branches) = (vec![0; count], vec![false; count]);
@@ -45,34 +55,61 @@ fn before_merges(f: &mut Function, shape: &Shape) -> usize {
             if shape.is_barrier[block] { block } else { cfg.dominators.parent(block).map_or(0, |it| owners[it]) };
         branches[owners[block]] |= cfg.successors[block].len() > 1;
     }
-    let mut merges: BTreeMap<(usize, usize), Vec<usize>> = BTreeMap::new();
+    let leads_out = |owner: usize, to: usize| shape.ahead[to] && !cfg.dominators.dominates(owner, to);
+    let mut sources: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for from in (0..count).filter(|&from| owners[from] != 0 && branches[owners[from]]) {
-        for to in neighbours(&cfg.successors, from)
-            .filter(|&to| shape.ahead[to] && !cfg.dominators.dominates(owners[from], to))
-        {
-            merges.entry((owners[from], to)).or_default().push(from);
+        if neighbours(&cfg.successors, from).any(|to| leads_out(owners[from], to)) {
+            sources.entry(owners[from]).or_default().push(from);
         }
     }
-    // PoCL closes a loop with barriers of its own.
-    merges.retain(|&(owner, to), _| !cfg.dominators.dominates(to, owner));
-    let loops = (!merges.is_empty()).then(|| cfg.loops());
-    merges.retain(|&(owner, to), _| {
-        loops.as_ref().is_some_and(|it| {
-            it.innermost[owner] == if it.innermost[to] == Some(to) { it.outer[to] } else { it.innermost[to] }
-        })
-    });
-    let post = (!merges.is_empty()).then(|| cfg.post_dominators(|_, to| shape.ahead[to]));
-    merges.retain(|&(owner, to), _| post.as_ref().is_some_and(|post| post.dominates(to, owner)));
-    for (&(_, to), sources) in &merges {
-        let to = Block::new(to);
-        let meet = f.add_block(&f.types(&f[to].params));
+    if sources.is_empty() {
+        return Vec::new();
+    }
+    let post = std::cell::LazyCell::new(|| cfg.post_dominators(|_, to| shape.ahead[to]));
+    let merge = |(owner, sources): (usize, Vec<usize>)| {
+        let mut work: Vec<usize> = sources
+            .iter()
+            .flat_map(|&from| neighbours(&cfg.successors, from))
+            .filter(|&to| leads_out(owner, to))
+            .collect();
+        // PoCL closes a loop with barriers of its own.
+        work.iter().all(|&to| !cfg.dominators.dominates(to, owner)).then_some(())?;
+        let join = successors(Some(owner), |&block| post.parent(block))
+            .take_while(|&it| it < count)
+            .find(|&it| leads_out(owner, it))?;
+        let mut between = BTreeSet::new();
+        while let Some(block) = work.pop() {
+            if block != join && between.insert(Block::new(block)) {
+                (shape.ahead[block] && !shape.is_barrier[block] && !cfg.dominators.dominates(block, owner))
+                    .then_some(())?;
+                work.extend(neighbours(&cfg.successors, block));
+            }
+        }
+        Some(Merge { sources, join: Block::new(join), between: between.into_iter().collect() })
+    };
+    sources.into_iter().filter_map(merge).collect()
+}
+
+fn before_merges(f: &mut Function, shape: &Shape) -> usize {
+    let merges = find_merges(shape);
+    let copied: Vec<_> = merges.iter().map(|merge| f.copy_blocks(&merge.between)).collect();
+    let mut definitions = Vec::new();
+    for (Merge { sources, join, between }, (copies, values)) in merges.iter().zip(copied) {
+        let meet = f.add_block(&f.types(&f[*join].params));
         let mut b = f.at(meet);
         let params = b.enter(meet);
         b.op(Op::LOCAL_BARRIER, Type::Void, &[]);
-        b.jump(to, &params);
-        for &from in sources {
-            f.blocks[from].exit.edges.iter_mut().filter(|edge| edge.to == to).for_each(|edge| edge.to = meet);
+        b.jump(*join, &params);
+        for block in sources.iter().map(|&it| Block::new(it)).chain(copies.iter().copied()) {
+            for Edge { to, .. } in &mut f[block].exit.edges {
+                *to = if to == join { meet } else { between.binary_search(to).map_or(*to, |index| copies[index]) };
+            }
         }
+        definitions.extend(values);
+    }
+    if !definitions.is_empty() {
+        definitions.sort_unstable();
+        f.repair_ssa(&definitions, |_, _| false);
     }
     merges.len()
 }

@@ -99,7 +99,7 @@ pub fn multiply(b: &mut Builder, x: &[Value], y: &[Value]) -> Values {
         let mut carry = zero;
         for (column, &limb) in x[..x.len() - row].iter().enumerate().filter(|_| factor != zero) {
             let low = b.mul(limb, factor);
-            let high = if is_zero(b, low) { zero } else { b.math(Math::u_mul_hi, &[limb, factor]) };
+            let high = if is_zero(b, limb) { zero } else { b.math(Math::u_mul_hi, &[limb, factor]) };
             let (partial, first) = step(b, Op::Add, low, carry);
             let (sum, second) = step(b, Op::Add, product[row + column], partial);
             product[row + column] = sum;
