@@ -44,13 +44,19 @@ impl Function {
         if !self.any(|inst| wanted(self, inst)) {
             return 0;
         }
-        let mut count = 0;
+        let (mut count, mut rest) = (0, Vec::new());
         for block in self.reverse_postorder() {
-            let insts = std::mem::take(&mut self[block].insts);
+            let Some(first) = (0..self[block].insts.len()).find(|&position| {
+                let value = self[block].insts[position];
+                self.resolve_args(value);
+                wanted(self, &self[value])
+            }) else {
+                continue;
+            };
+            rest.extend(self[block].insts.drain(first..));
             let exit = std::mem::take(&mut self[block].exit);
-            self[block].insts.reserve(insts.len());
             let mut b = self.at(block);
-            for value in insts {
+            for value in rest.drain(..) {
                 b.f.resolve_args(value);
                 b.loc = b.f[value].loc;
                 match if wanted(b.f, &b.f[value]) { rewrite(&mut b, value) } else { Rewrite::Keep } {

@@ -130,8 +130,7 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn new(f: &Function) -> Self {
-        let targets = |block| f.successors(block).map(|to| to.index() as u32).collect();
-        let successors = f.block_ids().map(targets).collect();
+        let successors = f.graph();
         let predecessors = reversed(&successors);
         let dominators = Dominators::new(&successors, &predecessors, 0);
         Self { successors, predecessors, dominators }
@@ -226,8 +225,15 @@ impl Cfg {
 }
 
 impl Function {
+    pub fn graph(&self) -> Graph {
+        self.block_ids().map(|block| self.successors(block).map(|to| to.index() as u32).collect()).collect()
+    }
+
     /// The reachable blocks, each after its dominators.
     pub fn reverse_postorder(&self) -> Vec<Block> {
+        if self.blocks.len() == 1 {
+            return vec![Self::ENTRY];
+        }
         let successors = |index| self.successors(Block::new(index)).rev().map(Block::index);
         postorder(self.blocks.len(), [0], successors).into_iter().rev().map(Block::new).collect()
     }

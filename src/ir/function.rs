@@ -65,6 +65,7 @@ pub struct Function {
     /// The first is the entry. Its parameters are the function's, and no edge leads to it.
     pub blocks: Vec<BlockData>,
     constants: FxHashMap<(Op, Type), Value>,
+    has_replacements: bool,
 }
 
 arena!(Function, values, Value, Inst);
@@ -111,6 +112,11 @@ impl Function {
         let mut function = Self { name, returns, ..Self::default() };
         function.add_block(params);
         function
+    }
+
+    pub fn reserve(&mut self, values: usize) {
+        self.values.reserve(values);
+        self.constants.reserve(values.min(256) / 4);
     }
 
     pub fn params(&self) -> &[Value] {
@@ -274,11 +280,15 @@ impl Function {
 
     /// [`Self::base`] of every value, in linear time.
     pub fn bases(&self) -> Vec<Value> {
-        let mut bases: Vec<Value> = (0..self.values.len()).map(Value::new).collect();
-        for &value in self.reverse_postorder().into_iter().flat_map(|block| &self[block].insts) {
-            if matches!(self[value].op, Op::PtrAdd | Op::SpaceCast) {
-                bases[value.index()] = bases[self[value].args[0].index()];
-            }
+        let mut bases: Vec<Value> = Vec::with_capacity(self.values.len());
+        for inst in &self.values {
+            bases.push(match inst.op {
+                // A value is nearly always made after its operands.
+                Op::PtrAdd | Op::SpaceCast | Op::Alias => {
+                    bases.get(inst.args[0].index()).copied().unwrap_or_else(|| self.base(inst.args[0]))
+                }
+                _ => Value::new(bases.len()),
+            });
         }
         bases
     }
@@ -307,6 +317,7 @@ impl Function {
 
     /// Makes `old` stand for `new`. Call [`Self::apply_replacements`] before the uses are read again.
     pub fn replace(&mut self, old: Value, new: Value) {
+        self.has_replacements = true;
         self[old].op = Op::Alias;
         self[old].args = smallvec![new];
     }
@@ -324,12 +335,15 @@ impl Function {
     }
 
     pub fn resolve_args(&mut self, value: Value) {
-        for index in 0..self[value].args.len() {
+        for index in 0..if self.has_replacements { self[value].args.len() } else { 0 } {
             self[value].args[index] = self.resolve(self[value].args[index]);
         }
     }
 
     pub fn apply_replacements(&mut self) {
+        if !self.has_replacements {
+            return;
+        }
         (0..self.values.len()).for_each(|index| self.shorten(Value::new(index)));
         let mut blocks = std::mem::take(&mut self.blocks);
         for block in &mut blocks {
@@ -337,7 +351,7 @@ impl Function {
             block.insts.iter().for_each(|&value| self.resolve_args(value));
             block.exit.operands_mut().for_each(|operand| *operand = resolve(&self.values, *operand));
         }
-        self.blocks = blocks;
+        (self.blocks, self.has_replacements) = (blocks, false);
     }
 
     /// Moves the instructions from `position` on, and the exit, to a new block that `block` jumps to.

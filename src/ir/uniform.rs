@@ -44,7 +44,8 @@ impl Uniformity {
         let sources =
             f.params().iter().copied().chain(f.insts().map(|(value, _)| value)).filter(|&value| is_source(value));
         sources.for_each(|value| this.varying[value.index()] = true);
-        let targets = |from: usize| neighbours(&cfg.successors, from).filter(|&to| keep(from, to)).collect::<Vec<_>>();
+        let keep = &keep;
+        let targets = |from: usize| neighbours(&cfg.successors, from).filter(move |&to| keep(from, to));
         let mut has_split = vec![false; f.blocks.len()];
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -60,8 +61,8 @@ impl Uniformity {
                 }
                 // A branch in a divergent block joins no later than the one that made it so.
                 let splits = block.exit.edges.len() > 1 && !divergent && this.varies(block.exit.args[0]);
-                if splits && !std::mem::replace(&mut has_split[index], true) && targets(index).len() > 1 {
-                    let (join, mut work) = (joins.parent(index), targets(index));
+                if splits && !std::mem::replace(&mut has_split[index], true) && targets(index).count() > 1 {
+                    let (join, mut work) = (joins.parent(index), targets(index).collect::<Vec<_>>());
                     while let Some(next) = work.pop() {
                         if Some(next) != join && !std::mem::replace(&mut this.divergent[next], true) {
                             work.extend(targets(next));
@@ -117,7 +118,8 @@ impl Module {
     pub fn written_arguments(&self, f: &Function) -> Vec<Value> {
         let Some(kernel) = &f.kernel else { return Vec::new() };
         let mut callees: Vec<Vec<bool>> = vec![Vec::new(); self.functions.len()];
-        for id in self.callees_first(f.calls().map(|(_, callee)| callee)) {
+        for id in self.callees_first(f.calls().filter(|&(call, _)| !f[call].args.is_empty()).map(|(_, callee)| callee))
+        {
             callees[id.index()] = written_params(&self[id], &callees);
         }
         let all = f.params().iter().zip(&kernel.arguments).zip(written_params(f, &callees));

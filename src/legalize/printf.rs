@@ -29,7 +29,8 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
                 let args = b.f[call].args.clone();
                 let printed = printer.choose(b, &args, &choices[&(index, call)], &mut Vec::new());
                 printed.unwrap_or_else(|refusal| report.refuse(refusal, b.loc));
-                b.constant(Type::I32, 0).into()
+                (b.f[call].op, b.f[call].args) = (Op::Const(0), Values::new());
+                Rewrite::Remove
             },
         );
     }

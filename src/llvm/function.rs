@@ -28,8 +28,8 @@ impl<'m> Importer<'m, '_> {
         function.no_inline = source.attribute(!0, ATTRIBUTES.no_inline).is_some();
         let blocks: Vec<Val> = source.blocks().collect();
         // Most values are scalars, and a block has a handful.
-        let expected = 8 * blocks.len().max(16);
-        function.values.reserve(2 * expected);
+        let expected = if is_kernel { 8 * blocks.len().max(12) } else { 6 * blocks.len() };
+        function.reserve(expected);
         let mut b = function.at(Function::ENTRY);
         b.loc = blocks[0].instructions().next().map_or(b.loc, |first| self.lines.add(first));
         let values = FxHashMap::with_capacity_and_hasher(expected, Default::default());
@@ -118,6 +118,7 @@ impl<'m> Body<'m, '_, '_> {
         let mut phis = Vec::new();
         for &node in &order {
             self.b.block = starts[node];
+            self.b.f[starts[node]].insts.reserve(16);
             for instruction in sources[node].instructions() {
                 self.b.loc = self.importer.lines.add(instruction);
                 let opcode = instruction.instruction_opcode();

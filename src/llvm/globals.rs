@@ -27,9 +27,9 @@ fn is_zero(constant: Val) -> bool {
     )
 }
 
-fn small_int(value: Val) -> Option<i64> {
-    let ty = scalar(value.ty()).ok().filter(|ty| ty.bits() <= 64 && child_count(value.ty()).is_none())?;
-    (value.kind() == LLVMConstantIntValueKind).then(|| sign_extend(value.small_int(), ty))
+pub fn small_int(value: Val) -> Option<i64> {
+    let ty = Some(value).filter(|it| it.kind() == LLVMConstantIntValueKind)?.ty();
+    (ty.kind() == LLVMTypeKind::LLVMIntegerTypeKind && ty.width() <= 64).then(|| value.signed_int())
 }
 
 impl<'m> Body<'m, '_, '_> {

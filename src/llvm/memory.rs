@@ -2,7 +2,7 @@
 
 use super::Result;
 use super::function::Body;
-use super::globals::built_in;
+use super::globals::{built_in, small_int};
 use super::instructions::lane;
 use super::sys::{LLVMAtomicOrdering, LLVMTypeKind, Ty, Val};
 use super::types::{Piece, child, scalar};
@@ -62,10 +62,12 @@ impl<'m> Body<'m, '_, '_> {
         // Constant steps in a row make one addition.
         let mut pending = 0u64;
         for position in 1..gep.operand_count() {
-            let indices = self.get(gep.operand(position))?;
-            let known = self.b.f.bits(indices[0]).map(|bits| sign_extend(bits, self.b.ty(indices[0])) as u64);
+            let source = gep.operand(position);
+            let known = small_int(source).map(|index| index as u64);
             if position > 1 && ty.kind() == LLVMTypeKind::LLVMStructTypeKind {
-                let field = known.expect("a field's index is constant");
+                // In a GEP of vectors, it is one constant in every lane.
+                let field =
+                    known.or_else(|| Some(source.element(0)?.small_int())).expect("a field's index is constant");
                 pending = pending.wrapping_add(self.importer.types.child_offset(ty, field));
                 ty = child(ty, field);
                 continue;
@@ -76,11 +78,11 @@ impl<'m> Body<'m, '_, '_> {
                 self.importer.types.child_offset(ty, 1)
             };
             ty = if position == 1 { ty } else { ty.element() };
-            if let (Some(index), 1) = (known, indices.len()) {
+            if let Some(index) = known {
                 pending = pending.wrapping_add(index.wrapping_mul(stride));
                 continue;
             }
-            let stride = self.b.constant(Type::I64, stride);
+            let (indices, stride) = (self.get(source)?, self.b.constant(Type::I64, stride));
             for (number, pointer) in pointers.iter_mut().enumerate() {
                 let index = self.b.resize(lane(&indices, number), Type::I64, true);
                 let bytes = self.b.flagged(Op::Mul, Type::I64, &[index, stride], Flags::NO_SIGNED_WRAP.when(in_bounds));

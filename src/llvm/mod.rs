@@ -98,7 +98,7 @@ impl<'c> Source<'c> {
             describe,
             types: types::Types::new(DataLayout::of(&self.0)),
             module: ir::Module { data_layout: read::data_layout_text(&self.0), ..ir::Module::default() },
-            lines: Lines::default(),
+            lines: Lines { instructions: Vec::with_capacity(256), ..Lines::default() },
             needed: self.kernels().map(|kernel| (kernel, true)).collect(),
             functions: FxHashMap::default(),
             globals: FxHashMap::default(),

@@ -133,6 +133,7 @@ impl<'m> Val<'m> {
         argument_count() -> u32 = same, LLVMGetNumArgOperands;
         // Constants.
         small_int() -> u64 = same, LLVMConstIntGetZExtValue;
+        signed_int() -> i64 = same, LLVMConstIntGetSExtValue;
         element(index: u32) -> Option<Self> = some, LLVMGetAggregateElement;
         // Globals and functions.
         value_type() -> Ty<'m> = ty, LLVMGlobalGetValueType;

@@ -96,7 +96,8 @@ pub fn is_bit_packed(ty: Ty) -> bool {
 
 impl<'m> Types<'m> {
     pub fn new(layout: DataLayout<'m>) -> Self {
-        Self { layout, measures: FxHashMap::default(), shapes: FxHashMap::default() }
+        let shapes = FxHashMap::with_capacity_and_hasher(14, Default::default());
+        Self { layout, measures: FxHashMap::with_capacity_and_hasher(7, Default::default()), shapes }
     }
 
     /// Checks the limits that make it safe to recurse on a type and to ask LLVM for its layout.

@@ -104,8 +104,9 @@ impl Emitter<'_> {
         source.put(Op::Source, &[SourceLanguage::OpenCL_CPP as u32, 100_000]);
         let sections =
             [head, entries, modes, source, out.names, out.decorations, out.declarations, out.imports, out.code];
-        let mut bytes = Vec::with_capacity(4 * sections.iter().map(|section| section.0.len()).sum::<usize>());
-        sections.iter().for_each(|section| bytes.extend(section.0.iter().flat_map(|word| word.to_le_bytes())));
+        let mut words = Vec::with_capacity(sections.iter().map(|section| section.0.len()).sum());
+        sections.iter().for_each(|section| words.extend(section.0.iter().map(|word| word.to_le_bytes())));
+        let bytes = words.into_flattened();
         Binary { bytes, capabilities: out.capabilities, extensions: out.extensions }
     }
 }

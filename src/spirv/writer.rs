@@ -20,7 +20,8 @@ impl Section {
     pub fn joined(&mut self, op: Op, first: &[u32], rest: &[u32]) {
         let length = u16::try_from(1 + first.len() + rest.len()).unwrap_or_else(|_| crate::ir::too_large());
         self.0.push(u32::from(length) << 16 | op as u32);
-        self.0.extend(first.iter().chain(rest));
+        self.0.extend_from_slice(first);
+        self.0.extend_from_slice(rest);
     }
 
     pub fn with_text(&mut self, op: Op, before: &[u32], text: &str, after: &[u32]) {
@@ -78,7 +79,9 @@ impl Writer {
     pub fn new(values: usize) -> Self {
         let mut writer = Self { last_id: Self::OPENCL_STD, ..Self::default() };
         writer.capabilities.extend([Capability::Addresses, Capability::Kernel]);
-        writer.code.0.reserve(6 * values);
+        writer.code.0.reserve(5 * values);
+        writer.names.0.reserve(128);
+        writer.decorations.0.reserve(128);
         writer.declarations.0.reserve(512);
         writer.constants.reserve(48);
         writer.declared.reserve(24);

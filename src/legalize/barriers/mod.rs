@@ -90,7 +90,7 @@ impl Shape {
                 barriers.push(f.split_block(block, position).index());
             }
         }
-        let ahead = cfg::reachable(&Cfg::new(f).predecessors, barriers.iter().copied());
+        let ahead = cfg::reachable(&cfg::reversed(&f.graph()), barriers.iter().copied());
         let (mut exits, mut middles) = (Vec::new(), Vec::new());
         for block in f.block_ids().filter(|block| ahead[block.index()]) {
             for index in 0..f[block].exit.edges.len() {

@@ -16,8 +16,11 @@ use infer::{Inference, Origins};
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     prepare::inline_pointer_results(module);
     for f in &mut module.functions {
-        report.changed("pointers followed through integers", prepare::skip_integers(f));
-        f.remove_dead_code();
+        let count = prepare::skip_integers(f);
+        report.changed("pointers followed through integers", count);
+        if count > 0 {
+            f.remove_dead_code();
+        }
     }
     constants::place(module, target);
     let mut inference = Inference::new(module, false);
