@@ -14,7 +14,11 @@ const FEATURES: [(&str, &str); 4] =
     [("fp16", "Float16"), ("fp64", "Float64"), ("int64-atomics", "Int64Atomics"), ("generic", "GenericPointer")];
 
 pub fn tests() -> Vec<Trial> {
-    let mut tests = harness::tests![defaults_need_no_extension_and_no_fp16, an_extension_is_used_only_if_allowed];
+    let mut tests = harness::tests![
+        defaults_need_no_extension_and_no_fp16,
+        an_extension_is_used_only_if_allowed,
+        a_sub_group_size_that_nothing_observes_is_no_need
+    ];
     for minor in 0..=6 {
         tests.push(harness::test(format!("targets::version/1.{minor}"), move || version(minor)));
     }
@@ -67,6 +71,12 @@ fn without(feature: &str, capability: &str) {
         }
     }
     assert!(users > 0, "no case uses {capability}");
+}
+
+/// OpenCL.jl asks for a size on every kernel.
+fn a_sub_group_size_that_nothing_observes_is_no_need() {
+    let spirv = Spirv::of(corpus::bitcode("julia-1.12/mapreduce_sum_f32"), &[("feature", "no-subgroups")]);
+    assert!(!spirv.capabilities().iter().any(|it| it.contains("Subgroup") || it.contains("Group")));
 }
 
 fn defaults_need_no_extension_and_no_fp16() {
