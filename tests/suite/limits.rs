@@ -122,6 +122,9 @@ fn huge_values() {
 fn huge_variables() {
     let body = "%q = getelementptr i8, ptr addrspace(1) @g, i64 %n\n store i8 1, ptr addrspace(1) %q";
     assert_refused(kernel(body, "@g = addrspace(1) global [1000000000000 x i64] zeroinitializer"), &["limit"]);
+    let stores = repeat(100, |this, _| format!("store volatile i8 1, ptr addrspace(1) @g{this}"));
+    let variables = repeat(100, |this, _| format!("@g{this} = addrspace(1) global [250000000 x i8] zeroinitializer"));
+    assert_refused(kernel(&stores, &variables), &["limit"]);
 }
 
 fn code_growth() {

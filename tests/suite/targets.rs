@@ -4,7 +4,7 @@ use harness::corpus::{self, Case};
 use harness::{Trial, must};
 use rspirv::spirv::{Op, StorageClass};
 
-use crate::support::{Spirv, assert_says, cases};
+use crate::support::{Spirv, assert_says, cases, llvm};
 
 const FLOAT_ADD: &str = "SPV_EXT_shader_atomic_float_add";
 const FLOAT_MIN_MAX: &str = "SPV_EXT_shader_atomic_float_min_max";
@@ -100,15 +100,14 @@ fn an_extension_is_used_only_if_allowed() {
     }
 }
 
-/// What is written for PoCL's CUDA device is ordinary SPIR-V, so a CPU can check what it computes.
+/// A CPU can check what the output for PoCL's CUDA device computes, but lacks that device's `vprintf`.
 fn pocl_cuda(name: &str) {
-    let output = must(spirvgen::compile(&corpus::bitcode(name), &harness::options(&[("driver", "pocl-cuda")])));
-    must(harness::validate(&output.data));
-    let spirv = Spirv::parse(&output.data);
+    let settings = [("driver", "pocl-cuda")];
+    let spirv = Spirv::of(corpus::bitcode(name), &settings);
     assert!(!spirv.has_pointers_to(StorageClass::UniformConstant) && !spirv.has_pointers_to(StorageClass::Generic));
-    let mut case = Case::load(name);
-    if output.message.contains("printf") {
-        case.stdout.clear();
-    }
-    must(case.check(&must(harness::launch(&output.data, &[case.launch()]))[0]));
+
+    let text = String::from_utf8(llvm("llvm-dis", &[], corpus::bitcode(name))).unwrap();
+    let silent: Vec<_> = text.lines().filter(|line| !line.contains("@printf(")).collect();
+    let case = Case { stdout: String::new(), ..Case::load(name) };
+    must(case.check(&harness::run(silent.join("\n"), &settings, &[case.launch()])[0]));
 }

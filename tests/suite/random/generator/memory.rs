@@ -242,7 +242,7 @@ impl Generator<'_> {
             0..3 => {
                 let (at, align) = self.place(of.bits() / 8, false, 1);
                 let loaded = self.emit(&of, format_args!("load {of}, {at}, align {align}"));
-return vec![self.fix_loaded(loaded)];
+                return vec![self.fix_loaded(loaded)];
             }
             3..6 => {
                 let (value, (at, align)) = (self.operand(&of), self.place(of.bits() / 8, true, 1));
