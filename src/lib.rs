@@ -65,10 +65,10 @@ fn run_pass(name: &str, module: &mut ir::Module, options: &Options, report: &mut
     let target = &options.target;
     match name {
         "import" => refusals::run(module, target, report),
+        "printf" => printf::run(module, target, report),
         "freeze" => freeze::run(module, report),
         "memory" => memory::run(module, target, report),
         "atomics" => atomics::run(module, target, report),
-        "printf" => printf::run(module, target, report),
         "groups" => groups::run(module, target, report),
         "intrinsics" => intrinsics::run(module, report),
         "floats" => floats::run(module, target, report),
@@ -91,10 +91,11 @@ fn run(input: &[u8], options: &Options, product: Product) -> Result<Output, Erro
     for &name in options::PASSES {
         report.pass = name;
         run_pass(name, &mut module, options, &mut report);
-        if !report.errors.is_empty() {
+        // `printf` can still add its errors to the importer's. The later passes need a whole module.
+        if name != "import" && !report.errors.is_empty() {
             return Err(Error::refused(report.describe_errors(|loc| lines.trace(loc))));
         }
-        if options.print_after.contains(&name) {
+        if options.print_after.contains(&name) && report.errors.is_empty() {
             message += &format!("; after {name}\n{}", ir::print::module(&module));
         }
     }

@@ -6,10 +6,10 @@ use crate::target::{Driver, Feature, Target, Version};
 /// The passes in the order they run: what `print-after` takes.
 pub(crate) const PASSES: &[&str] = &[
     "import",
+    "printf",
     "freeze",
     "memory",
     "atomics",
-    "printf",
     "groups",
     "intrinsics",
     "floats",

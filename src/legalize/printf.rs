@@ -70,6 +70,7 @@ fn possible_texts(module: &Module, function: usize, pointer: Value) -> Option<Ve
         match (f[base].op, f.params().iter().position(|&param| param == base)) {
             (Op::Global(id), _) if module[id].read_only => texts.push((id, offset)),
             (Op::Const(_), _) => {}
+            (Op::Freeze, _) => work.push((index, f[base].args[0], offset)),
             (Op::Select, _) => work.extend(f[base].args[1..].iter().map(|&arg| (index, arg, offset))),
             (Op::Param, None) => work.extend(f.param_inputs().of(base).map(|input| (index, input, offset))),
             (Op::Param, Some(position)) if f.kernel.is_none() => {

@@ -24,7 +24,7 @@ fn ordering_of_bits(bits: u64) -> Ordering {
         0 => Ordering::Relaxed,
         2 => Ordering::Acquire,
         4 => Ordering::Release,
-        ..16 => Ordering::AcquireRelease,
+        6..16 => Ordering::AcquireRelease,
         _ => Ordering::SeqCst,
     }
 }
