@@ -141,6 +141,16 @@ impl Target {
         !self.needs_ptx_library() && self.allows(ATOMIC_FLOAT_MIN_MAX)
     }
 
+    /// Whether those link for a Generic pointer. On Intel's CPU runtime they do not.
+    pub fn has_generic_float_min_max(&self) -> bool {
+        !matches!(self.driver, Driver::Generic | Driver::IntelCpu)
+    }
+
+    /// Whether a local variable that a callee names is the group's own. PoCL shares it between all groups.
+    pub fn has_locals_in_callees(&self) -> bool {
+        matches!(self.driver, Driver::IntelCpu | Driver::IntelGpu)
+    }
+
     /// Whether shuffles and ballots are part of the SPIR-V version.
     pub fn has_non_uniform_groups(&self) -> bool {
         self.version >= Version(3)

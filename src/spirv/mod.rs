@@ -99,9 +99,9 @@ impl Emitter<'_> {
         out.extensions.iter().for_each(|name| head.with_text(Op::Extension, &[], name, &[]));
         head.with_text(Op::ExtInstImport, &[Writer::OPENCL_STD], "OpenCL.std", &[]);
         head.put(Op::MemoryModel, &[AddressingModel::Physical64 as u32, MemoryModel::OpenCL as u32]);
-        // Under any other language, Intel's CPU runtime cannot link a float minimum on a Generic pointer.
+        // Not OpenCL C++: under that, PoCL gives all groups one copy of each local variable.
         let mut source = out.strings;
-        source.put(Op::Source, &[SourceLanguage::OpenCL_CPP as u32, 100_000]);
+        source.put(Op::Source, &[SourceLanguage::OpenCL_C as u32, 200_000]);
         let sections =
             [head, entries, modes, source, out.names, out.decorations, out.declarations, out.imports, out.code];
         let mut words = Vec::with_capacity(sections.iter().map(|section| section.0.len()).sum());

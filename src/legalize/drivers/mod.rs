@@ -16,6 +16,14 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     if too_wide.contains(&true) {
         module.inline_calls(&too_wide);
     }
+    if !target.has_locals_in_callees() && module.globals.iter().any(|global| global.space == Space::Local) {
+        let names_local = |f: &Function| f.kernel.is_none() && f.globals().any(|id| module[id].space == Space::Local);
+        let count = module.functions.iter().filter(|f| names_local(f)).count();
+        report.changed("functions that name local memory inlined", count);
+        if count > 0 {
+            module.inline_calls(&module.reaches(names_local));
+        }
+    }
     for f in &mut module.functions {
         split_large_switches(f);
         if target.needs_ptx_library() {

@@ -1,6 +1,7 @@
 //! Finds where each pointer can come from, for each combination of origins that a function is called with.
 
 use crate::ir::*;
+use crate::target::Target;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -72,7 +73,7 @@ pub struct Inference {
     private_constants: bool,
     escaped: Origins,
     compared: Origins,
-    pub atomic_on_mixed: Origins,
+    mixed_atomics: Vec<(Atomic, Origins)>,
     /// Whether a constant meets another origin, escapes or is written. UniformConstant allows none of that.
     pub constants_must_move: bool,
 }
@@ -109,6 +110,16 @@ impl Inference {
         let starts_at_zero =
             (self.escaped | self.compared).without(Origins::GLOBAL | Origins::CONSTANT | Origins::NULL);
         if all.has(starts_at_zero) { all } else { all.without(Origins::NULL) }
+    }
+
+    /// Whether an atomic must know the class of a flat pointer, which only a tag tells reliably.
+    pub fn atomics_need_tags(&self, target: &Target) -> bool {
+        self.mixed_atomics.iter().any(|&(kind, origins)| {
+            let (origins, is_float_extreme) = (self.resolve(origins), matches!(kind, Atomic::FMin | Atomic::FMax));
+            // Atomics are undefined on private memory.
+            origins.single().is_none()
+                && (origins.has(Origins::PRIVATE) || (is_float_extreme && !target.has_generic_float_min_max()))
+        })
     }
 
     fn instance(&mut self, function: FunctionId, mut signature: Signature) -> FunctionId {
@@ -203,7 +214,7 @@ impl Inference {
                     self.compared = self.compared | of(0) | of(1);
                     self.meet(of(0) | of(1));
                 }
-                Op::Atomic(..) if of(0).single().is_none() => self.atomic_on_mixed = self.atomic_on_mixed | of(0),
+                Op::Atomic(kind, ..) if of(0).single().is_none() => self.mixed_atomics.push((kind, of(0))),
                 Op::Call(callee) => {
                     _ = callees.insert(value, self.instance(callee, (0..inst.args.len()).map(of).collect()))
                 }

@@ -11,7 +11,7 @@ mod prepare;
 use crate::ir::*;
 use crate::report::Report;
 use crate::target::{Feature, Target};
-use infer::{Inference, Origins};
+use infer::Inference;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     prepare::inline_pointer_results(module);
@@ -28,9 +28,7 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         let in_private = constants::relocate(module, target, report);
         inference = Inference::new(module, in_private);
     }
-    // Atomics are undefined on private memory, and only a tag tells reliably whether a pointer is private.
-    let atomics = inference.resolve(inference.atomic_on_mixed);
-    let tagged = !target.has(Feature::Generic) || (atomics.has(Origins::PRIVATE) && atomics.single().is_none());
+    let tagged = !target.has(Feature::Generic) || inference.atomics_need_tags(target);
     let mut sources = std::mem::take(&mut module.functions);
     let mut remaining = vec![0; sources.len()];
     inference.instances.iter().for_each(|instance| remaining[instance.function.index()] += 1);
