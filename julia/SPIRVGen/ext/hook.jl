@@ -51,7 +51,7 @@ function GPUCompiler.mcgen(job::Job, mod::LLVM.Module, format::Format)
     index = findfirst(SPIRVGen.is_marker, names)
     # Reflection also asks for functions that are not kernels, which no driver could be given.
     if index === nothing || !job.config.kernel
-        job.config.kernel && SPIRVGen.is_active(NAME) && warn_of_stock()
+        job.config.kernel && warn_of_stock()
         return stock_mcgen(job, mod, format)
     end
     marker = SPIRVGen.decode(names[index])
@@ -62,7 +62,8 @@ function GPUCompiler.mcgen(job::Job, mod::LLVM.Module, format::Format)
     ("line-info" => "true") in marker.options || LLVM.strip_debuginfo!(whole)
     spirv = call_library(bitcode(whole), marker.options)
     if spirv isa CompileError
-        return refuse(job, mod, format, marker, spirv)
+        throw_or_warn(spirv, bitcode(regenerate(job)), marker)
+        return stock_mcgen(job, mod, format)
     end
     Threads.atomic_add!(SPIRVGen.compilation_count, 1)
     return format == LLVM.API.LLVMObjectFile ? spirv : disassemble(spirv)
@@ -88,14 +89,10 @@ function regenerate(job::Job)::LLVM.Module
     return mod
 end
 
-function refuse(job::Job, mod::LLVM.Module, format::Format, marker::Marker, bare::CompileError)
-    input = bitcode(regenerate(job))
-    located = call_library(input, marker.options)
-    report(located isa CompileError ? located : bare, input, marker)
-    return stock_mcgen(job, mod, format)
-end
-
-@unlocked function report(refusal::CompileError, input::Vector{UInt8}, marker::Marker)
+# Reports the refusal of a stripped module, with the source lines that `input` still has.
+@unlocked function throw_or_warn(stripped::CompileError, input::Vector{UInt8}, marker::Marker)
+    located = SPIRVGen.call_library(:spirvgen_compile, input, marker.options)
+    refusal = located isa CompileError ? located : stripped
     file = tempname(; cleanup=false) * ".bc"
     write(file, input)
     error = CompileError(refusal.message, file, SPIRVGen.as_flags(marker.options))
@@ -104,6 +101,7 @@ end
 end
 
 @unlocked function warn_of_stock()
+    SPIRVGen.is_active(NAME) || return
     @warn """The stock SPIR-V back end is compiling a kernel of $NAME.jl, because its configuration did not pass through \
              SPIRVGen: the kernel is going to the device as OpenCL C, or the configuration was built by hand or in an \
              older world age. `SPIRVGen.enable!()` renews the configurations.""" maxlog = 1

@@ -153,6 +153,10 @@ halve(array) = (array[1] /= 2; nothing)
     @testset "the hook is never silently absent" begin
         before_load = only(client.world for client in SPIRVGen.clients if client.name == "OpenCL") - 1
         @test_logs (:warn, r"world age") Base.invoke_in_world(before_load, SPIRVGen.enable!)
+        if !isdefined(KernelAbstractions, :POCL)
+            @test_logs (:warn, r"no PoCL back end") SPIRVGen.enable!(; kernel_abstractions=true)
+            SPIRVGen.enable!(; kernel_abstractions=false)
+        end
         by_hand = GPUCompiler.CompilerConfig(GPUCompiler.SPIRVCompilerTarget(), OpenCL.OpenCLCompilerParams())
         unmarked = GPUCompiler.CompilerJob(job(increment, vector).source, by_hand)
         @test_logs (:warn, r"stock SPIR-V back end") GPUCompiler.JuliaContext(_ -> GPUCompiler.compile(:obj, unmarked))
