@@ -23,7 +23,7 @@ pub(super) struct Body<'m, 'a, 'i> {
 
 impl<'m> Importer<'m, '_> {
     pub(super) fn import_function(&mut self, source: Val<'m>, is_kernel: bool) -> Function {
-        let name = if is_kernel { source.name().into_owned() } else { self.stable_name(source) };
+        let name = if is_kernel { source.name().into_owned() } else { self.stable_name(&source.name()) };
         let mut function = Function::new(name, &[], Vec::new());
         function.no_inline = source.attribute(!0, ATTRIBUTES.no_inline).is_some();
         let blocks: Vec<Val> = source.blocks().collect();

@@ -81,7 +81,9 @@ impl<'m> Importer<'m, '_> {
             self.global_bytes -= size;
             return Err(Refusal::new(what, "Pass the data as a device array."));
         }
-        let mut global = Global::zeroed(&self.stable_name(source), space, size, self.types.storage_element(ty, size));
+        // PoCL takes a variable whose name is a kernel's and a dot for local memory.
+        let name = if space == Space::Global && !read_only { source.name().replace('.', "_").into() } else { source.name() };
+        let mut global = Global::zeroed(&self.stable_name(&name), space, size, self.types.storage_element(ty, size));
         global.align =
             Align::new(source.alignment().max(self.types.layout.align(ty)).max(global.align).into()).bytes() as u32;
         (global.read_only, global.loc) = (read_only || space == Space::Constant, loc);

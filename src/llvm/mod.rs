@@ -129,8 +129,8 @@ impl<'m> Importer<'m, '_> {
     }
 
     /// A name of its own that is the same in every Julia process.
-    fn stable_name(&mut self, value: Val) -> String {
-        let name = value.name().replace('\0', "");
+    fn stable_name(&mut self, name: &str) -> String {
+        let name = name.replace('\0', "");
         let stem = match without_counter(&name) {
             "" => "unnamed",
             stem => stem,
@@ -140,7 +140,7 @@ impl<'m> Importer<'m, '_> {
             if self.names.insert(unique.clone()) {
                 break;
             }
-            unique = format!("{stem}.{number}");
+            unique = format!("{stem}_{number}");
         }
         unique
     }
