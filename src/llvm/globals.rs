@@ -82,7 +82,8 @@ impl<'m> Importer<'m, '_> {
             return Err(Refusal::new(what, "Pass the data as a device array."));
         }
         // PoCL takes a variable whose name is a kernel's and a dot for local memory.
-        let name = if space == Space::Global && !read_only { source.name().replace('.', "_").into() } else { source.name() };
+        let name =
+            if space == Space::Global && !read_only { source.name().replace('.', "_").into() } else { source.name() };
         let mut global = Global::zeroed(&self.stable_name(&name), space, size, self.types.storage_element(ty, size));
         global.align =
             Align::new(source.alignment().max(self.types.layout.align(ty)).max(global.align).into()).bytes() as u32;

@@ -46,15 +46,29 @@ pub fn run(module: &mut Module, target: &Target, always_general: bool, report: &
             f.merge_blocks();
             shape = Shape::new(&mut f, is_barrier);
         }
-        let added = if target.needs_barrier_before_branch() { rejoin::apply(&mut f, &shape) } else { 0 };
-        report.changed("barriers added where ways merge", added);
-        if leaves_apart || added > 0 {
-            f.merge_blocks();
-            f.remove_trivial_params();
-            f.hoist_allocas();
-            module[id] = f;
+        if rejoin::apply(&mut f, &shape, target, report) || leaves_apart {
+            module[id] = tidied(f);
         }
     }
+}
+
+/// Protects the merges around barriers that were added after [`run`].
+pub fn protect_merges(module: &mut Module, target: &Target, report: &mut Report) {
+    let has_barrier = module.reaches(|f| f.any(|inst| inst.op.is_collective()));
+    for id in module.kernels().filter(|id| has_barrier[id.index()]).collect::<Vec<_>>() {
+        let mut f = module.inlined(id, &has_barrier);
+        let shape = Shape::new(&mut f, Op::is_collective);
+        if rejoin::apply(&mut f, &shape, target, report) {
+            module[id] = tidied(f);
+        }
+    }
+}
+
+fn tidied(mut f: Function) -> Function {
+    f.merge_blocks();
+    f.remove_trivial_params();
+    f.hoist_allocas();
+    f
 }
 
 /// Lets `exits` lead to a copy of their `tail`, which takes the edge `then` in place of returning.

@@ -6,16 +6,21 @@
 use super::Shape;
 use crate::ir::cfg::neighbours;
 use crate::ir::*;
+use crate::report::Report;
+use crate::target::Target;
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
 
-/// No work-item may leave apart from the others. Returns the number of barriers added.
-pub fn apply(f: &mut Function, shape: &Shape) -> usize {
-    let is_for_group = |block: usize| !f[f.blocks[block].insts[0]].op.is_for_sub_group();
-    if !(0..f.blocks.len()).filter(|&block| shape.is_barrier[block]).all(is_for_group) {
-        return 0;
+/// No work-item may leave apart from the others. Returns whether it added a barrier.
+pub fn apply(f: &mut Function, shape: &Shape, target: &Target, report: &mut Report) -> bool {
+    // A sub-group's barrier can stand where the group cannot meet.
+    let is_for_sub_group = |block: Block| shape.is_barrier[block.index()] && f[f[block].insts[0]].op.is_for_sub_group();
+    if !target.needs_barrier_before_branch() || f.block_ids().any(is_for_sub_group) {
+        return false;
     }
-    before_returns(f, shape) + before_merges(f, shape)
+    let added = before_returns(f, shape) + before_merges(f, shape);
+    report.changed("barriers added where ways merge", added);
+    added > 0
 }
 
 fn before_returns(f: &mut Function, shape: &Shape) -> usize {
