@@ -77,6 +77,7 @@ struct Place {
     /// Whether branches around barriers may depend on memory, which a failed work-item cannot read.
     reads_memory: bool,
     has_sub_groups: bool,
+    fails_together: bool,
 }
 
 pub fn reads_memory(seed: u64) -> bool {
@@ -90,12 +91,15 @@ pub fn generate(seed: u64) -> Vec<Statement> {
         together: true,
         in_callee: false,
         reads_memory: reads_memory(seed),
-        has_sub_groups: seed % 4 == 3,
+        has_sub_groups: seed % 4 == 3, fails_together: seed % 7 == 6,
     };
     let first = check(&mut random, place);
     let mut program = block(&mut random, place, 5);
     program.insert(random.usize(..program.len()), first);
-    program.extend([Statement::Exchange(1), Statement::Store(0)]);
+    // Where the last barrier stands in a branch, ways from different barriers meet in the tail.
+    program.extend((seed % 5 < 3).then_some(Statement::Exchange(1)));
+    program.extend(block(&mut random, Place { together: false, ..place }, seed as usize % 2));
+    program.push(Statement::Store(0));
     program
 }
 
@@ -114,7 +118,7 @@ fn varying(random: &mut Rng) -> Source {
 }
 
 fn check(random: &mut Rng, place: Place) -> Statement {
-    let source = if random.u8(..4) == 0 { uniform(random, place) } else { varying(random) };
+    let source = if random.u8(..4) == 0 || place.fails_together { uniform(random, place) } else { varying(random) };
     // Only the kernel's own `ret` is an exit.
     let exit = [Exit::Unreachable, Exit::Trap, Exit::Return][random.usize(..if place.in_callee { 2 } else { 3 })];
     Statement::Check { source, salt: random.u32(..), exit, divides: random.bool() }
