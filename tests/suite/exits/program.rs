@@ -91,7 +91,8 @@ pub fn generate(seed: u64) -> Vec<Statement> {
         together: true,
         in_callee: false,
         reads_memory: reads_memory(seed),
-        has_sub_groups: seed % 4 == 3, fails_together: seed % 7 == 6,
+        has_sub_groups: seed % 4 == 3,
+        fails_together: seed % 7 == 6,
     };
     let first = check(&mut random, place);
     let mut program = block(&mut random, place, 5);

@@ -43,13 +43,11 @@ impl Generator<'_> {
                 let mask = self.comparison(&of);
                 self.cast("bitcast", &mask, &Type::Int(lanes))
             }
-            4 => {
-                let divisors: Vec<_> = (1..=8).filter(|&count| of.bits().is_multiple_of(count)).collect();
-                let count = self.pick(&divisors);
-                // LLVM folds such a cast of a constant wrongly, unless it goes through an integer.
-                let through = if vector.name.starts_with('%') { of.clone() } else { Type::Int(of.bits()) };
-                let vector = self.cast("bitcast", &vector, &through);
-                self.cast("bitcast", &vector, &Type::Vector(count, Type::Int(of.bits() / count).into()))
+            // LLVM's own back end regroups other lanes wrongly.
+            4 if lane.bits().is_power_of_two() && lane.bits() >= 8 => {
+                let widths: Vec<_> = [8, 16, 32, 64].into_iter().filter(|&it| of.bits().is_multiple_of(it)).collect();
+                let width = self.pick(&widths);
+                self.cast("bitcast", &vector, &Type::Vector(of.bits() / width, Type::Int(width).into()))
             }
             _ if of.is_int() => {
                 let name = self.pick(&["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"]);
