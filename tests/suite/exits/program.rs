@@ -37,7 +37,7 @@ pub enum Exit {
     Trap,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Statement {
     Stir(u32),
     Store(u32),
@@ -102,6 +102,27 @@ pub fn generate(seed: u64) -> Vec<Statement> {
     program.extend(block(&mut random, Place { together: false, ..place }, seed as usize % 2));
     program.push(Statement::Store(0));
     program
+}
+
+/// The program less one statement, which has `skip` others before it in the text. `None` if there are too few.
+pub fn without(program: &[Statement], skip: &mut usize) -> Option<Vec<Statement>> {
+    let mut smaller = program.to_vec();
+    for (index, statement) in smaller.iter_mut().enumerate() {
+        if *skip == 0 {
+            smaller.remove(index);
+            return Some(smaller);
+        }
+        *skip -= 1;
+        let blocks = match statement {
+            Statement::If(_, odd, even) => vec![odd, even],
+            Statement::Repeat(_, body) | Statement::Call(body) => vec![body],
+            _ => continue,
+        };
+        if blocks.into_iter().any(|block| without(block, skip).map(|less| *block = less).is_some()) {
+            return Some(smaller);
+        }
+    }
+    None
 }
 
 fn uniform(random: &mut Rng, place: Place) -> Source {
