@@ -78,12 +78,8 @@ fn run_pass(name: &str, module: &mut ir::Module, options: &Options, report: &mut
         "spaces" => spaces::run(module, target, report),
         "drivers" => drivers::run(module, target, report),
         "optimize" if options.no_optimize => {}
-        "optimize" => {
-            optimize::run(module, target, report);
-            if target.runs_groups_as_loops() {
-                barriers::protect_merges(module, target, report);
-            }
-        }
+        "optimize" => optimize::run(module, target, report),
+        "branches" => branches::run(module, target, report),
         _ => unreachable!("{name} is not a pass"),
     }
 }

@@ -19,6 +19,7 @@ pub(crate) const PASSES: &[&str] = &[
     "spaces",
     "drivers",
     "optimize",
+    "branches",
 ];
 
 /// What to compile for, and how. The default suits PoCL, Intel's CPU runtime and Intel's GPU compiler.

@@ -118,6 +118,11 @@ impl Target {
         !matches!(self.driver, Driver::IntelGpu | Driver::PoclCuda)
     }
 
+    /// Whether the driver may be PoCL on a CPU, which is only right for some shapes of control flow around barriers.
+    pub fn needs_plain_barriers(&self) -> bool {
+        matches!(self.driver, Driver::Generic | Driver::Pocl)
+    }
+
     /// Whether one core runs a group's work-items in turn, from barrier to barrier.
     pub fn runs_groups_as_loops(&self) -> bool {
         matches!(self.driver, Driver::Pocl | Driver::IntelCpu)

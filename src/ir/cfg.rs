@@ -161,6 +161,23 @@ impl Cfg {
         Dominators::new(&backward, &forward, end)
     }
 
+    /// For each block, the branches that decide whether it runs. `post` must come from the same `keep`.
+    pub fn controllers(&self, post: &Dominators, keep: impl Fn(usize, usize) -> bool) -> Graph {
+        let mut controllers: Graph = vec![SmallVec::new(); self.successors.len()];
+        for from in (0..controllers.len()).filter(|&from| self.successors[from].len() > 1) {
+            for to in neighbours(&self.successors, from).filter(|&to| keep(from, to)) {
+                let decided = std::iter::successors(Some(to), |&block| post.parent(block));
+                for block in decided.take_while(|&block| Some(block) != post.parent(from)) {
+                    if controllers[block].last() == Some(&(from as u32)) {
+                        break;
+                    }
+                    controllers[block].push(from as u32);
+                }
+            }
+        }
+        controllers
+    }
+
     /// For each block, the first block of the largest cycle that it is on, if any.
     pub fn cycles(&self) -> Vec<Option<usize>> {
         let mut cycles = vec![None; self.successors.len()];

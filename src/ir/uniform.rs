@@ -149,6 +149,19 @@ fn written_params(f: &Function, callees: &[Vec<bool>]) -> Vec<bool> {
 }
 
 impl Function {
+    /// Whether a value is a short expression in the size of the group.
+    pub fn follows_from_group_size(&self, value: Value) -> bool {
+        let mut work = vec![value];
+        (0..32).find_map(|_| {
+            let Some(value) = work.pop() else { return Some(true) };
+            work.extend(&self[value].args);
+            match self[value].op {
+                Op::BuiltIn(variable, _) => (variable != BuiltIn::WorkgroupSize).then_some(false),
+                op => (!op.is_pure()).then_some(false),
+            }
+        }) == Some(true)
+    }
+
     /// Whether a load reads a fixed place inside a by-value argument, which cannot fault.
     pub fn reads_argument(&self, load: &Inst) -> bool {
         let (base, offset) = self.base_and_offset(load.args[0]);

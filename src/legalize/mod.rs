@@ -2,6 +2,7 @@
 
 pub mod atomics;
 pub mod barriers;
+pub mod branches;
 pub mod drivers;
 pub mod exits;
 pub mod floats;

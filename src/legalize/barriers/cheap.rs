@@ -2,7 +2,7 @@
 
 use super::plan::Plan;
 use super::short_loops::is_short;
-use super::{Shape, mask_operands, redirect};
+use super::{Shape, mask_operands};
 use crate::ir::stamps::Stamps;
 use crate::ir::*;
 use crate::target::Target;
@@ -70,6 +70,19 @@ fn rejoin_after_exits(f: &mut Function, shape: &Shape, plan: &Plan, alive: Value
     flags
 }
 
+/// Lets `exits` lead to a copy of their `tail`, which takes the edge `then` in place of returning.
+fn redirect(f: &mut Function, exits: &[(usize, usize)], tail: &[Block], then: &Edge) {
+    let (copied, _) = f.copy_blocks(tail);
+    for (&(from, to), &copy) in exits.iter().zip(&copied) {
+        f.blocks[from].exit.edges.iter_mut().filter(|edge| edge.to.index() == to).for_each(|edge| edge.to = copy);
+    }
+    for block in copied {
+        if f[block].exit.kind == ExitKind::Return {
+            f[block].exit = Exit::jump(then.clone());
+        }
+    }
+}
+
 /// Splits a followed block into what all compute and what the flag guards.
 fn guard(f: &mut Function, shape: &Shape, plan: &Plan, index: usize, alive: Value, meets_to_branch: bool) {
     let block = Block::new(index);
@@ -86,7 +99,11 @@ fn guard(f: &mut Function, shape: &Shape, plan: &Plan, index: usize, alive: Valu
         if !own.is_empty() {
             b.if_then(alive, |b| b.f[b.block].insts = own);
         }
-        if meets_to_branch && plan.after_exit[index] && exit.kind != ExitKind::Jump {
+        // Else the driver's optimizer makes one branch for those that have left and one for the others.
+        if meets_to_branch
+            && plan.after_exit[index]
+            && exit.args.first().is_some_and(|&it| !b.f.follows_from_group_size(it))
+        {
             b.op(Op::LOCAL_BARRIER, Type::Void, &[]);
         }
         for edge in exit.edges.iter_mut().filter(|edge| plan.followed.get(edge.to.index()) == Some(&false)) {

@@ -5,7 +5,6 @@
 mod cheap;
 mod general;
 mod plan;
-mod rejoin;
 mod short_loops;
 
 use crate::ir::cfg::{self, Cfg};
@@ -18,70 +17,42 @@ pub fn run(module: &mut Module, target: &Target, always_general: bool, report: &
     let is_barrier = |op: Op| op.is_collective() && !(op.is_for_sub_group() && target.masks_sub_groups());
     let has_barrier = module.reaches(|f| f.any(|inst| is_barrier(inst.op)));
     for id in module.kernels().filter(|id| has_barrier[id.index()]).collect::<Vec<_>>() {
-        let is_straight = module[id].blocks.iter().all(|block| block.exit.edges.len() < 2);
-        if is_straight && !module[id].calls().any(|(_, callee)| has_barrier[callee.index()]) {
+        let calls_barrier = module[id].calls().any(|(_, callee)| has_barrier[callee.index()]);
+        if !calls_barrier && !may_skip_barrier(&module[id], is_barrier) {
             continue;
         }
         let mut f = module.inlined(id, &has_barrier);
-        let mut shape = Shape::new(&mut f, is_barrier);
-        let mut leaves_apart = shape.exits_apart(module, &f);
-        if leaves_apart {
-            // Julia hides uniform values in variables and phis. Most kernels are spared looking for them.
-            f.merge_blocks();
-            module.expose_uniform_values(&mut f);
-            shape = Shape::new(&mut f, is_barrier);
-            leaves_apart = shape.exits_apart(module, &f);
+        if !Shape::new(&mut f, is_barrier).exits_apart(module, &f) {
+            continue;
         }
-        if leaves_apart {
-            match plan::Plan::new(module, &f, &shape, target).filter(|_| !always_general) {
-                Some(plan) => {
-                    cheap::apply(module, &mut f, &shape, &plan, target);
-                    report.changed("kernels given the cheap form of error exits", 1);
-                }
-                None => {
-                    general::apply(module, &mut f, &shape);
-                    report.changed("kernels given the general form of error exits", 1);
-                }
+        // Julia hides uniform values in variables and phis. Most kernels are spared looking for them.
+        f.merge_blocks();
+        module.expose_uniform_values(&mut f);
+        let shape = Shape::new(&mut f, is_barrier);
+        if !shape.exits_apart(module, &f) {
+            continue;
+        }
+        match plan::Plan::new(module, &f, &shape, target).filter(|_| !always_general) {
+            Some(plan) => {
+                cheap::apply(module, &mut f, &shape, &plan, target);
+                report.changed("kernels given the cheap form of error exits", 1);
             }
-            f.merge_blocks();
-            shape = Shape::new(&mut f, is_barrier);
+            None => {
+                general::apply(module, &mut f, &shape);
+                report.changed("kernels given the general form of error exits", 1);
+            }
         }
-        if rejoin::apply(&mut f, &shape, target, report) || leaves_apart {
-            module[id] = tidied(f);
-        }
+        f.merge_blocks();
+        f.remove_trivial_params();
+        module[id] = f;
     }
 }
 
-/// Protects the merges around barriers that were added after [`run`].
-pub fn protect_merges(module: &mut Module, target: &Target, report: &mut Report) {
-    let has_barrier = module.reaches(|f| f.any(|inst| inst.op.is_collective()));
-    for id in module.kernels().filter(|id| has_barrier[id.index()]).collect::<Vec<_>>() {
-        let mut f = module.inlined(id, &has_barrier);
-        let shape = Shape::new(&mut f, Op::is_collective);
-        if rejoin::apply(&mut f, &shape, target, report) {
-            module[id] = tidied(f);
-        }
-    }
-}
-
-fn tidied(mut f: Function) -> Function {
-    f.merge_blocks();
-    f.remove_trivial_params();
-    f.hoist_allocas();
-    f
-}
-
-/// Lets `exits` lead to a copy of their `tail`, which takes the edge `then` in place of returning.
-fn redirect(f: &mut Function, exits: &[(usize, usize)], tail: &[Block], then: &Edge) {
-    let (copied, _) = f.copy_blocks(tail);
-    for (&(from, to), &copy) in exits.iter().zip(&copied) {
-        f.blocks[from].exit.edges.iter_mut().filter(|edge| edge.to.index() == to).for_each(|edge| edge.to = copy);
-    }
-    for block in copied {
-        if f[block].exit.kind == ExitKind::Return {
-            f[block].exit = Exit::jump(then.clone());
-        }
-    }
+/// A quick test that spares most kernels the analysis: does a branch lead both to a barrier and to none?
+fn may_skip_barrier(f: &Function, is_barrier: impl Fn(Op) -> bool) -> bool {
+    let barriers = (0..f.blocks.len()).filter(|&block| f.blocks[block].insts.iter().any(|&it| is_barrier(f[it].op)));
+    let ahead = cfg::reachable(&cfg::reversed(&f.graph()), barriers);
+    f.block_ids().any(|block| [true, false].iter().all(|&way| f.successors(block).any(|to| ahead[to.index()] == way)))
 }
 
 /// A kernel in which each barrier is a block of its own, and no branch on the way to one passes arguments.

@@ -42,15 +42,7 @@ impl Plan {
         let keep = |from: usize, to: usize| !is_end[from] && (shape.ahead[to] || is_end[to]);
         let post = shape.cfg.post_dominators(keep);
         let joins: Vec<usize> = (0..count).map(|block| post.parent(block).unwrap_or(count)).collect();
-        let mut controllers: Vec<Vec<usize>> = vec![Vec::new(); count];
-        for from in 0..count {
-            for mut block in neighbours(&shape.cfg.successors, from).filter(|&to| keep(from, to)) {
-                while block != joins[from] && controllers[block].last() != Some(&from) {
-                    controllers[block].push(from);
-                    block = joins[block];
-                }
-            }
-        }
+        let controllers = shape.cfg.controllers(&post, keep);
 
         let (homes, inputs, loops) = (f.homes(), f.param_inputs(), shape.cfg.loops());
         let (mut shared, mut followed, mut decides) =
@@ -68,7 +60,7 @@ impl Plan {
                     if loops.innermost[block] == Some(block) {
                         work.extend(neighbours(&shape.cfg.predecessors, block).map(Need::Block));
                     }
-                    work.extend(controllers[block].iter().map(|&it| Need::Exit(it)));
+                    work.extend(neighbours(&controllers, block).map(Need::Exit));
                     work.extend((f.blocks[block].exit.kind == ExitKind::Jump).then_some(Need::Exit(block)));
                 }
                 Need::Exit(block) if is_new(&mut decides, block) => {

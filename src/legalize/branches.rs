@@ -1,0 +1,114 @@
+//! Removes PoCL's chance to miscompile a branch that decides about a barrier.
+//!
+//! PoCL has two ways to turn a kernel into loops over its work-items. The usual one copies the code after a
+//! merge once for each edge, and sends every work-item the way of the first: it is only right for plain shapes.
+//! The other is right for all, a little slower, and chosen when a loop with a barrier has two exits. So a kernel
+//! of any other shape starts with such a loop, which it leaves at once.
+
+use crate::ir::cfg::{Cfg, Loops, neighbours};
+use crate::ir::*;
+use crate::report::Report;
+use crate::target::Target;
+
+pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
+    if !target.needs_plain_barriers() || !module.functions.iter().any(|f| f.any(|inst| inst.op.is_collective())) {
+        return;
+    }
+    let has_barrier = module.reaches(|f| f.any(|inst| inst.op.is_collective()));
+    let is_barrier = |op: Op| op.is_collective() || matches!(op, Op::Call(callee) if has_barrier[callee.index()]);
+    let is_intricate = module.reaches(|f| f.any(|inst| is_barrier(inst.op)) && !is_plain(f, is_barrier));
+    for id in module.kernels().filter(|id| is_intricate[id.index()]).collect::<Vec<_>>() {
+        add_loop_with_two_exits(&mut module[id]);
+        report.changed("kernels marked for PoCL's general barrier handling", 1);
+    }
+}
+
+/// Whether every branch that decides about a barrier is of a kind that OpenCL C kernels commonly have.
+fn is_plain(f: &Function, is_barrier: impl Fn(Op) -> bool) -> bool {
+    let cfg = Cfg::new(f);
+    let waits: Vec<bool> = f.blocks.iter().map(|block| block.insts.iter().any(|&it| is_barrier(f[it].op))).collect();
+    let controllers = cfg.controllers(&cfg.post_dominators(|_, _| true), |_, _| true);
+    let first = (0..waits.len()).filter(|&block| waits[block]).flat_map(|block| neighbours(&controllers, block));
+    let decides = cfg::reachable(&controllers, first);
+    // PoCL compiles a kernel for one group size, and such a branch is gone by then.
+    let mut branches: Vec<usize> =
+        (0..waits.len()).filter(|&it| decides[it] && !f.follows_from_group_size(f.blocks[it].exit.args[0])).collect();
+    if branches.is_empty() {
+        return true;
+    }
+    let shapes = Shapes { loops: cfg.loops(), cfg: &cfg, waits: &waits };
+    let exits: Vec<(usize, usize)> = branches.iter().filter_map(|&block| shapes.loop_exit(block)).collect();
+    let is_only_exit =
+        |block| shapes.loop_exit(block).is_some_and(|it| exits.iter().filter(|other| other.0 == it.0).count() == 1);
+    branches.retain(|&block| !is_only_exit(block) && !exits.iter().any(|&exit| shapes.skips_loop(block, exit)));
+    match branches[..] {
+        [] => true,
+        [only] => shapes.is_lone_return(only),
+        _ => false,
+    }
+}
+
+struct Shapes<'a> {
+    cfg: &'a Cfg,
+    loops: Loops,
+    waits: &'a [bool],
+}
+
+impl Shapes<'_> {
+    /// The first block from `block` on that branches, returns, waits, or is entered from elsewhere too.
+    fn landing(&self, mut block: usize) -> usize {
+        while let ([next], [_], false) =
+            (&self.cfg.successors[block][..], &self.cfg.predecessors[block][..], self.waits[block])
+        {
+            block = *next as usize;
+        }
+        block
+    }
+
+    /// The header of the loop that a two-way branch leaves, and where it lands.
+    fn loop_exit(&self, block: usize) -> Option<(usize, usize)> {
+        let header = self.loops.innermost[block].filter(|_| self.cfg.successors[block].len() == 2)?;
+        let is_inside = |to: usize| {
+            std::iter::successors(self.loops.innermost[to], |&it| self.loops.outer[it]).any(|it| it == header)
+        };
+        let outside = neighbours(&self.cfg.successors, block).find(|&to| !is_inside(to))?;
+        self.cfg
+            .latches(header)
+            .all(|latch| self.cfg.dominators.dominates(block, latch))
+            .then(|| (header, self.landing(outside)))
+    }
+
+    /// Whether a branch either enters a loop or goes where its exit goes.
+    fn skips_loop(&self, block: usize, (header, after): (usize, usize)) -> bool {
+        let landings: Vec<usize> = neighbours(&self.cfg.successors, block).map(|to| self.landing(to)).collect();
+        landings == [header, after] || landings == [after, header]
+    }
+
+    /// Whether a branch is an early return, in a kernel that does not branch after its last barrier either.
+    fn is_lone_return(&self, block: usize) -> bool {
+        let ahead = cfg::reachable(&self.cfg.predecessors, (0..self.waits.len()).filter(|&it| self.waits[it]));
+        let is_last = |it: usize| neighbours(&self.cfg.successors, it).all(|to| !ahead[to]);
+        let returns = neighbours(&self.cfg.successors, block).filter(|&to| !ahead[to]).count();
+        self.loops.innermost[block].is_none()
+            && (self.cfg.successors[block].len(), returns) == (2, 1)
+            && (0..ahead.len()).all(|it| !is_last(it) || self.cfg.successors[it].len() < 2)
+    }
+}
+
+fn add_loop_with_two_exits(f: &mut Function) {
+    let body = f.split_block(Function::ENTRY, 0);
+    let (first, second) = (f.add_block(&[Type::I64]), f.add_block(&[]));
+    let mut b = f.at(Function::ENTRY);
+    let zero = b.constant(Type::I64, 0);
+    b.jump(first, &[zero]);
+    let count = b.enter(first)[0];
+    let next = b.add(count, 1);
+    // There is at least one group along each axis, which the driver's optimizer does not know.
+    for (axis, stay) in [(0, second.into()), (1, Edge::new(first, &[next]))] {
+        b.op(Op::LOCAL_BARRIER, Type::Void, &[]);
+        let groups = b.op(Op::BuiltIn(BuiltIn::NumWorkgroups, axis), Type::I64, &[]);
+        let leaves = b.cmp(Cmp::Ult, count, groups);
+        b.branch(leaves, body, stay);
+        b.enter(second);
+    }
+}
