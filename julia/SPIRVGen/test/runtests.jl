@@ -51,7 +51,7 @@ end
         @test error isa CompileError
         text = sprint(showerror, error)
         @test startswith(text, "SPIRVGen.CompileError: ")
-        @test occursin(r"host_only.*\[1\] helper\n +@ \S*model.jl:7\n \[2\] kernel\n +@ \S*model.jl:21"s, text)
+        @test occursin(r"host_only.*\[1\] helper\n +@ \S*model.jl:7 \[inlined\]\n \[2\] kernel\n +@ \S*model.jl:21"s, text)
         @test occursin("\e[1mhelper", sprint(showerror, error; context=:color => true))
         @test occursin("empty", refusal(UInt8[]).message)
         @test occursin("SPIR-V", refusal(compile(SQUARE)).message)
