@@ -20,7 +20,7 @@ build: $(LLVM_ENV) ## build target/release/spirvgen and target/release/libspirvg
 	$(CARGO) build --locked --release
 
 demo: build $(MAIN_ENV) $(PEERS_ENV) ## compile three Julia kernels and run them on PoCL
-	$(CARGO) run --locked --quiet --example demo -- $(LIBRARY)
+	$(CARGO) run --locked --example demo -- $(LIBRARY)
 
 test: test-rust ## run the Rust, C and Julia tests
 

@@ -7,7 +7,7 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, FunctionParameterAttribute, MemorySemantics, Op, OpenclStd100Op, Scope};
 use rspirv::spirv::{SourceLanguage, StorageClass};
 
-use crate::support::{Spirv, kernel, llvm};
+use crate::support::{Spirv, cases, kernel, llvm};
 
 pub fn tests() -> Vec<Trial> {
     harness::tests![
@@ -16,7 +16,10 @@ pub fn tests() -> Vec<Trial> {
         no_extended_arithmetic,
         one_type_of_printf_format,
         no_empty_format_and_no_percent_s_on_intel_gpus,
-        generic_float_atomics_come_as_opencl_cpp,
+        no_float_maximum_on_a_generic_pointer,
+        only_kernels_name_local_variables,
+        no_bfloat16_type,
+        no_atomic_or_printf_instruction_on_cuda,
         one_index_in_each_insert,
         by_value_arguments_are_structs,
         pointer_arguments_stay_pointers,
@@ -53,6 +56,8 @@ fn is_safe(spirv: &Spirv, instruction: &Instruction) -> bool {
     match instruction.class.opcode {
         Op::Unreachable | Op::SMulExtended | Op::UMulExtended | Op::IAddCarry | Op::ISubBorrow => false,
         Op::TypeInt => [8, 16, 32, 64].contains(&operands[0].unwrap_literal_bit32()),
+        // Under OpenCL C++, PoCL shares local memory between groups.
+        Op::Source => operands[0] == SourceLanguage::OpenCL_C.into(),
         Op::CompositeInsert => operands.len() == 3,
         Op::Decorate => match (operands[1].unwrap_decoration(), operands.last()) {
             (Decoration::BuiltIn, _) => spirv.definition(&operands[0]).operands[0] == StorageClass::Input.into(),
@@ -144,8 +149,8 @@ fn no_empty_format_and_no_percent_s_on_intel_gpus() {
     }
 }
 
-/// Intel's CPU runtime finds the function behind the instruction under no other source language.
-fn generic_float_atomics_come_as_opencl_cpp() {
+/// Intel's CPU runtime does not link it.
+fn no_float_maximum_on_a_generic_pointer() {
     let body = "%far = addrspacecast ptr addrspace(1) %p to ptr addrspace(4)
         %near = addrspacecast ptr addrspace(3) @local to ptr addrspace(4)
         %which = icmp eq i64 %n, 0
@@ -154,11 +159,36 @@ fn generic_float_atomics_come_as_opencl_cpp() {
     let module = kernel(body, "@local = internal addrspace(3) global float undef");
     let settings = [("extension", "SPV_EXT_shader_atomic_float_min_max")];
     let spirv = Spirv::of(&module, &settings);
-    let atomic = spirv.all(Op::AtomicFMaxEXT).next().expect("the native instruction");
-    assert_eq!(spirv.type_of(&atomic.operands[0]).operands[0], StorageClass::Generic.into());
-    let source = spirv.all(Op::Source).next().expect("a source language");
-    assert_eq!(source.operands, [SourceLanguage::OpenCL_CPP.into(), Operand::LiteralBit32(100_000)]);
-    assert_eq!(harness::run(&module, &settings, &launch(4, &[0], 0))[0].buffer::<f32>(0), [2.5, 0.0]);
+    let classes: Vec<_> = spirv.all(Op::AtomicFMaxEXT).map(|it| &spirv.type_of(&it.operands[0]).operands[0]).collect();
+    assert!(!classes.is_empty() && !classes.contains(&&StorageClass::Generic.into()), "{classes:?}");
+    let outcomes = harness::run(&module, &settings, &[0, 1].map(|n| launch(4, &[0], n)).concat());
+    assert_eq!([0, 1].map(|at| outcomes[at].buffer::<f32>(0)[0]), [2.5, 0.0]);
+}
+
+/// PoCL shares any other between all groups, which shows only when they run at the same moment.
+fn only_kernels_name_local_variables() {
+    let rest = "@local = internal addrspace(3) global i64 undef
+        define void @keep(i64 %n) noinline { store volatile i64 %n, ptr addrspace(3) @local  ret void }";
+    let spirv = checked(kernel("call void @keep(i64 %n), !dbg !20", rest));
+    let local = spirv.all(Op::Variable).find(|it| it.operands[0] == StorageClass::Workgroup.into()).unwrap();
+    let names_it = |it: &Instruction| it.operands.iter().any(|operand| operand.id_ref_any() == local.result_id);
+    let users = spirv.0.functions.iter().filter(|function| function.all_inst_iter().any(names_it));
+    let entry = spirv.all(Op::EntryPoint).next().unwrap().operands[1].id_ref_any();
+    assert_eq!(users.map(|function| function.def_id()).collect::<Vec<_>>(), [entry]);
+}
+
+/// oneAPI.jl may allow the extension, and it crashes Intel's long-term driver.
+fn no_bfloat16_type() {
+    let body = "%x = load bfloat, ptr addrspace(1) %p\n %y = fmul bfloat %x, %x\n store bfloat %y, ptr addrspace(1) %p";
+    assert!(!Spirv::of(kernel(body, ""), &[("extension", "SPV_KHR_bfloat16")]).has(Op::Extension));
+}
+
+fn no_atomic_or_printf_instruction_on_cuda() {
+    for name in cases(&["julia-1.12/atomic", "julia-1.12/control_printf"]) {
+        let spirv = Spirv::of(corpus::bitcode(&name), &[("driver", "pocl-cuda")]);
+        assert!(!spirv.0.all_inst_iter().any(|it| it.class.opname.starts_with("Atomic")), "{name}");
+        assert_eq!(calls(&spirv, OpenclStd100Op::printf).count(), 0, "{name}");
+    }
 }
 
 fn one_index_in_each_insert() {
