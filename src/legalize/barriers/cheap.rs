@@ -143,7 +143,10 @@ fn loops_to_watch(f: &Function, shape: &Shape, plan: &Plan) -> Vec<usize> {
         let in_loop = always_passed.take_while(|&it| dominators.dominates(header, it));
         in_loop.filter(|&it| shape.is_barrier[it] && is_group_barrier(f, Block::new(it))).last().unwrap_or(header)
     };
-    let long = plan.back_edges(shape).into_iter().filter(|&(latch, header)| !is_short(f, &shape.cfg, header, latch));
+    let long = plan
+        .back_edges(shape)
+        .into_iter()
+        .filter(|&(latch, header)| !is_short(f, &shape.cfg, &plan.decides, header, latch));
     let mut watched: Vec<usize> = long.map(place).collect();
     watched.sort_unstable();
     watched.dedup();

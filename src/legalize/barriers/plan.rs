@@ -37,7 +37,9 @@ impl Plan {
         let (mut is_end, cycles) = (shape.is_barrier.clone(), shape.cfg.cycles());
         for (from, to) in together {
             let is_free = !target.needs_barrier_before_branch() || !after_exit[from];
-            is_end[to] = is_free || shape.is_barrier[from] || cycles[from].is_some();
+            // A switch may decide about barriers too, and then all take each of its edges.
+            let is_switch = f.blocks[from].exit.kind == ExitKind::Switch;
+            is_end[to] = is_free || is_switch || shape.is_barrier[from] || cycles[from].is_some();
         }
         let keep = |from: usize, to: usize| !is_end[from] && (shape.ahead[to] || is_end[to]);
         let post = shape.cfg.post_dominators(keep);

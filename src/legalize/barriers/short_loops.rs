@@ -37,16 +37,18 @@ fn at_most(f: &Function, value: Value, depth: usize) -> Option<u64> {
     (bound < ty.sign_bit()).then_some(bound)
 }
 
-/// Whether the edge from `latch` to `header` is taken only a few times in a row.
-pub fn is_short(f: &Function, cfg: &Cfg, header: usize, latch: usize) -> bool {
+/// Whether the edge from `latch` to `header` is taken only a few times in a row, by the branches that `decide`.
+pub fn is_short(f: &Function, cfg: &Cfg, decide: &[bool], header: usize, latch: usize) -> bool {
     let back = &f.blocks[latch].exit;
     if back.kind != ExitKind::Jump || back.edges[0].to.index() != header || !cfg.latches(header).eq([latch]) {
         return false;
     }
     let body = cfg.loop_body(header, latch);
     let is_inside = |edge: &Edge| body.binary_search(&edge.to.index()).is_ok();
-    let tests =
-        body.iter().filter(|&&block| cfg.dominators.dominates(block, latch)).map(|&block| &f.blocks[block].exit);
+    let tests = body
+        .iter()
+        .filter(|&&block| decide[block] && cfg.dominators.dominates(block, latch))
+        .map(|&block| &f.blocks[block].exit);
     let entries = crate::ir::cfg::neighbours(&cfg.predecessors, header).filter(|&from| from != latch);
     let entries: Vec<&Edge> =
         entries.flat_map(|from| &f.blocks[from].exit.edges).filter(|edge| edge.to.index() == header).collect();
