@@ -73,7 +73,7 @@ pub struct Inference {
     private_constants: bool,
     escaped: Origins,
     compared: Origins,
-    mixed_atomics: Vec<(Atomic, Origins)>,
+    mixed_atomics: Vec<Origins>,
     /// Whether a constant meets another origin, escapes or is written. UniformConstant allows none of that.
     pub constants_must_move: bool,
 }
@@ -114,11 +114,10 @@ impl Inference {
 
     /// Whether an atomic must know the class of a flat pointer, which only a tag tells reliably.
     pub fn atomics_need_tags(&self, target: &Target) -> bool {
-        self.mixed_atomics.iter().any(|&(kind, origins)| {
-            let (origins, is_float_extreme) = (self.resolve(origins), matches!(kind, Atomic::FMin | Atomic::FMax));
+        self.mixed_atomics.iter().any(|&origins| {
+            let origins = self.resolve(origins);
             // Atomics are undefined on private memory.
-            origins.single().is_none()
-                && (origins.has(Origins::PRIVATE) || (is_float_extreme && !target.has_generic_float_min_max()))
+            origins.single().is_none() && (origins.has(Origins::PRIVATE) || !target.has_generic_float_min_max())
         })
     }
 
@@ -214,7 +213,7 @@ impl Inference {
                     self.compared = self.compared | of(0) | of(1);
                     self.meet(of(0) | of(1));
                 }
-                Op::Atomic(kind, ..) if of(0).single().is_none() => self.mixed_atomics.push((kind, of(0))),
+                Op::Atomic(..) if of(0).single().is_none() => self.mixed_atomics.push(of(0)),
                 Op::Call(callee) => {
                     _ = callees.insert(value, self.instance(callee, (0..inst.args.len()).map(of).collect()))
                 }
