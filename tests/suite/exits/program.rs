@@ -95,7 +95,9 @@ pub fn generate(seed: u64) -> Vec<Statement> {
         fails_together: seed % 7 == 6,
     };
     let first = check(&mut random, place);
-    let mut program = block(&mut random, place, 5);
+    // Drivers treat simple kernels and intricate ones differently.
+    let length = random.usize(1..6);
+    let mut program = block(&mut random, place, length);
     program.insert(random.usize(..program.len()), first);
     // Where the last barrier stands in a branch, ways from different barriers meet in the tail.
     program.extend((seed % 5 < 3).then_some(Statement::Exchange(1)));
