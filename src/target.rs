@@ -146,8 +146,8 @@ impl Target {
         !self.needs_ptx_library() && self.allows(ATOMIC_FLOAT_MIN_MAX)
     }
 
-    /// Whether those link for a Generic pointer. On Intel's CPU runtime they do not.
-    pub fn has_generic_float_min_max(&self) -> bool {
+    /// Whether atomics link for a Generic pointer. On Intel's CPU runtime they do not.
+    pub fn has_generic_atomics(&self) -> bool {
         !matches!(self.driver, Driver::Generic | Driver::IntelCpu)
     }
 

@@ -21,6 +21,11 @@ pub(super) struct Body<'m, 'a, 'i> {
     pub late_allocas: Vec<Value>,
 }
 
+fn does_nothing(function: Val) -> bool {
+    let first = function.blocks().next().and_then(|entry| entry.instructions().next());
+    first.is_some_and(|it| it.instruction_opcode() == LLVMRet && it.operand_count() == 0)
+}
+
 impl<'m> Importer<'m, '_> {
     pub(super) fn import_function(&mut self, source: Val<'m>, is_kernel: bool) -> Function {
         let name = if is_kernel { source.name().into_owned() } else { self.stable_name(&source.name()) };
@@ -210,6 +215,10 @@ impl<'m> Body<'m, '_, '_> {
                     Some(intrinsic) => self.intrinsic(call, intrinsic),
                     None => self.builtin(call, &name),
                 }
+            }
+            // GPUCompiler's error paths call several of these, and each costs every pass and the driver time.
+            LLVMFunctionValueKind if does_nothing(callee) && callee.value_type() == call.called_type() => {
+                Ok(Values::new())
             }
             LLVMFunctionValueKind if callee.value_type() == call.called_type() => {
                 let args = self.arguments(call)?.into_iter().flatten().collect::<Values>();

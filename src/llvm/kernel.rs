@@ -3,7 +3,7 @@
 use super::function::Body;
 use super::sys::{Ty, Val};
 use super::types::{child_count, scalar};
-use super::{ATTRIBUTES, Importer, Result};
+use super::{ATTRIBUTES, Importer, Result, SPIR_KERNEL};
 use crate::ir::*;
 use crate::report::Refusal;
 use crate::target::Feature;
@@ -96,16 +96,16 @@ impl<'m> Body<'m, '_, '_> {
     }
 }
 
-impl Importer<'_, '_> {
-    /// GPUCompiler can leave the size on a function that the kernel calls. It counts if the kernel can tell.
-    pub(super) fn set_sub_group_sizes(&mut self) {
-        let size = |id: &FunctionId| {
-            Some(*self.needed[id.index()].0.metadata_numbers("intel_reqd_sub_group_size")?.first()? as u32)
-        };
+impl<'m> Importer<'m, '_> {
+    /// GPUCompiler can leave the size on the module's other functions alone. It counts if a kernel can tell.
+    pub(super) fn set_sub_group_sizes(&mut self, functions: impl Iterator<Item = Val<'m>>) {
+        let size = |function: Val| Some(*function.metadata_numbers("intel_reqd_sub_group_size")?.first()? as u32);
         let can_tell = self.module.functions.iter().any(|f| f.any(|inst| inst.op.is_for_sub_group()));
-        for id in self.module.kernels().collect::<Vec<_>>() {
-            let size = if can_tell { self.module.callees_first([id]).iter().rev().find_map(size) } else { size(&id) };
-            self.module[id].kernel.as_mut().expect("a kernel").sub_group_size = size;
+        let inherited = functions.filter(|f| can_tell && f.calling_convention() != SPIR_KERNEL).find_map(size);
+        for (f, &(source, _)) in self.module.functions.iter_mut().zip(&self.needed) {
+            if let Some(kernel) = &mut f.kernel {
+                kernel.sub_group_size = size(source).or(inherited);
+            }
         }
     }
 }

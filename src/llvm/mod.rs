@@ -111,7 +111,7 @@ impl<'c> Source<'c> {
             importer.module.add_function(function);
         }
         importer.initialize_globals();
-        importer.set_sub_group_sizes();
+        importer.set_sub_group_sizes(sys::functions(&self.0));
         (importer.module, importer.lines)
     }
 }

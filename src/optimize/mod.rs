@@ -14,7 +14,6 @@ use crate::target::Target;
 const MAX_BLOCKS: usize = 2000;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
-    report.changed("calls to empty functions removed", remove_empty_calls(module));
     if !(target.overlaps_loads() || target.runs_groups_as_loops()) {
         return;
     }
@@ -46,19 +45,4 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
             module.functions[index] = f;
         }
     }
-}
-
-/// GPUCompiler's error paths call several. Each costs the driver time to read and inline.
-fn remove_empty_calls(module: &mut Module) -> usize {
-    let is_empty = |f: &Function| f.blocks.len() == 1 && f.blocks[0].insts.is_empty() && f.returns.is_empty();
-    let empty: Vec<bool> = module.functions.iter().map(is_empty).collect();
-    let mut count = 0;
-    for Function { blocks, values, .. } in module.functions.iter_mut().filter(|_| empty.contains(&true)) {
-        for block in blocks {
-            let before = block.insts.len();
-            block.insts.retain(|value| !matches!(values[value.index()].op, Op::Call(callee) if empty[callee.index()]));
-            count += before - block.insts.len();
-        }
-    }
-    count
 }

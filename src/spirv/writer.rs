@@ -83,7 +83,7 @@ impl Writer {
         writer.names.0.reserve(128);
         writer.decorations.0.reserve(128);
         writer.declarations.0.reserve(512);
-        writer.constants.reserve(48);
+        writer.constants.reserve(100);
         writer.declared.reserve(24);
         writer
     }

@@ -117,7 +117,7 @@ impl Inference {
         self.mixed_atomics.iter().any(|&origins| {
             let origins = self.resolve(origins);
             // Atomics are undefined on private memory.
-            origins.single().is_none() && (origins.has(Origins::PRIVATE) || !target.has_generic_float_min_max())
+            origins.single().is_none() && (origins.has(Origins::PRIVATE) || !target.has_generic_atomics())
         })
     }
 
