@@ -4,5 +4,6 @@
 #         '^mapreduce_(sum_(f32|f64|i128)|maxabs|extrema|findmax|moments|field_dims)$'
 
 for file in ("kernels.jl", "cases.jl")
-    include_string(Main, replace(read(joinpath("tests/corpus/source", file), String), "@inbounds" => ""), file)
+    source = read(joinpath("tests/corpus/source", file), String)
+    include_string(Main, replace(source, "@inbounds" => "", "items=6GROUP" => "items=6GROUP, group=GROUP"), file)
 end

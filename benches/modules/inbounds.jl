@@ -2,5 +2,6 @@
 #
 #     GROUP=256 julia tests/corpus/source/generate.jl benches/modules/inbounds.jl benches/modules/inbounds field_dims
 
-load("tests/corpus/source/cases.jl")
+source = read("tests/corpus/source/cases.jl", String)
+include_string(Main, replace(source, "items=6GROUP" => "items=6GROUP, group=GROUP"), "cases.jl")
 Base.getindex(f::Field, i::Int, j::Int, k::Int) = @inbounds f.data[((i, j, k) .+ f.halo)...]

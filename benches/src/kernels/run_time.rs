@@ -149,7 +149,8 @@ pub fn run(settings: &Settings) -> Result<()> {
 
     let mut all = Vec::new();
     let chosen = settings.select(&REDUCTIONS, |it| it.name.into())?;
-    for sharing in chosen.chunk_by(|a, b| a.module == b.module) {
+    // After a failure, what was measured before it is still reported.
+    let outcome: Result<()> = chosen.chunk_by(|a, b| a.module == b.module).try_for_each(|sharing| {
         let kernels = build(&device, &back_ends, &in_c, sharing[0].module)?;
         let module = Module::load(sharing[0].module, false);
         for reduction in sharing {
@@ -158,7 +159,8 @@ pub fn run(settings: &Settings) -> Result<()> {
                 all.push(Timed { reduction, size, times: time(settings, &data, &module, &kernels)? });
             }
         }
-    }
+        Ok(())
+    });
 
     let description = super::describe(&device)?;
     let clock = if settings.cpu_clock { "CPU time" } else { "Kernel time" };
@@ -168,6 +170,7 @@ pub fn run(settings: &Settings) -> Result<()> {
         table::start(format!("{clock} in ms, 2^{size} elements: {description}"), &columns);
         report(&all.iter().filter(|timed| timed.size == size).collect::<Vec<_>>());
     }
+    outcome?;
     let size = sizes.iter().copied().max().ok_or("no size")?;
     let bar = |timed: &Timed| Some((timed.reduction.name.into(), timed.against_faster_peer(false)?.estimate()));
     chart::Panel { size, ratios: all.iter().filter(|timed| timed.size == size).filter_map(bar).collect() }
