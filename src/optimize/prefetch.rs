@@ -4,7 +4,7 @@
 
 use super::expression::{Copies, follows_from, rebuild};
 use super::natural_loop::Loop;
-use crate::ir::cfg::Cfg;
+use crate::ir::cfg::{Cfg, neighbours};
 use crate::ir::*;
 
 const COPIES: usize = 8;
@@ -14,7 +14,7 @@ const MAX_LOADS: usize = 4;
 struct Plan {
     /// The positions of the header's parameters that follow from each other alone.
     counters: Vec<usize>,
-    /// Each block that can leave the loop, and which of its edges stays.
+    /// Each block that can leave the loop or skip a load, and which of its edges does not.
     tests: Vec<(Block, usize)>,
     loads: Vec<Value>,
 }
@@ -22,6 +22,7 @@ struct Plan {
 pub fn run(module: &Module, f: &mut Function) -> usize {
     let mut count = 0;
     let cfg = Cfg::new(f);
+    select_integers(f, &cfg);
     for natural in Loop::all(f, &cfg) {
         if let Some(plan) = plan(module, f, &cfg, &natural) {
             unroll(f, &cfg, &natural, &plan);
@@ -29,6 +30,34 @@ pub fn run(module: &Module, f: &mut Function) -> usize {
         }
     }
     count
+}
+
+/// If `block` ends in an `if` of one block with no `else`: the edge into that.
+fn detour(f: &Function, cfg: &Cfg, block: Block) -> Option<usize> {
+    let Exit { kind, ref edges, .. } = f[block].exit;
+    let entries = |block: Block| neighbours(&cfg.predecessors, block.index()).count();
+    (0..2).filter(|_| kind == ExitKind::Branch).find(|&side| {
+        let (then, join) = (edges[side].to, edges[1 - side].to);
+        f.successors(then).eq([join]) && f[then].params.is_empty() && entries(then) == 1 && entries(join) == 2
+    })
+}
+
+/// A count that an `if` only chooses becomes a select, so that it can be foreseen.
+fn select_integers(f: &mut Function, cfg: &Cfg) {
+    for block in f.block_ids() {
+        let Some(side) = detour(f, cfg, block) else { continue };
+        let Exit { args, edges, .. } = f[block].exit.clone();
+        let (then, skipping) = (edges[side].to, &edges[1 - side]);
+        for (index, param) in f[skipping.to].params.clone().into_iter().enumerate() {
+            let mut choices = [f[then].exit.edges[0].args[index], skipping.args[index]];
+            if matches!(f[param].ty, Type::I32 | Type::I64) && !f[then].insts.contains(&choices[0]) {
+                choices.rotate_left(side);
+                let chosen = f.at(block).select(args[0], choices[0], choices[1]);
+                f.replace(param, chosen);
+            }
+        }
+    }
+    f.apply_replacements();
 }
 
 fn plan(module: &Module, f: &Function, cfg: &Cfg, natural: &Loop) -> Option<Plan> {
@@ -52,7 +81,7 @@ fn plan(module: &Module, f: &Function, cfg: &Cfg, natural: &Loop) -> Option<Plan
         let foreseeable = kind == ExitKind::Branch && natural.always_runs(cfg, block) && is_known(&counters, args[0]);
         foreseeable.then(|| (block, usize::from(!natural.contains(edges[0].to))))
     };
-    let tests: Vec<_> = natural.exits(f).map(test).collect::<Option<_>>()?;
+    let mut tests: Vec<_> = natural.exits(f).map(test).collect::<Option<_>>()?;
     let is_foreseeable = |&value: &Value| {
         let Inst { op, ref args, .. } = f[value];
         matches!(op, Op::Load(_))
@@ -60,9 +89,18 @@ fn plan(module: &Module, f: &Function, cfg: &Cfg, natural: &Loop) -> Option<Plan
             && natural.defines(args[0])
             && is_known(&counters, args[0])
     };
-    let certain =
-        natural.body.iter().filter(|&&block| natural.always_runs(cfg, block)).flat_map(|&block| &f[block].insts);
-    let loads: Vec<Value> = certain.copied().filter(is_foreseeable).collect();
+    let loads_of = |block: Block| f[block].insts.iter().copied().filter(is_foreseeable);
+    let certain = || natural.body.iter().copied().filter(|&block| natural.always_runs(cfg, block));
+    let mut loads: Vec<Value> = certain().flat_map(loads_of).collect();
+    if loads.is_empty() {
+        // Bet that a foreseeable `if` is taken. Once it is not, the original loop takes over.
+        let (block, side) = certain().find_map(|block| {
+            let (side, exit) = (detour(f, cfg, block)?, &f[block].exit);
+            loads.extend(loads_of(exit.edges[side].to).filter(|_| is_known(&counters, exit.args[0])));
+            (!loads.is_empty()).then_some((block, side))
+        })?;
+        tests.push((block, side));
+    }
     ((1..=MAX_LOADS).contains(&loads.len()) && !tests.is_empty() && natural.is_strided(f)).then_some(Plan {
         counters,
         tests,

@@ -13,8 +13,8 @@ const ITEMS: usize = 2 * GROUP;
 const LENGTH: usize = 20 * ITEMS;
 
 pub fn tests() -> Vec<Trial> {
-    let test = |seed| harness::test(format!("loops::{seed}"), move || compare(seed));
-    crate::seeds(PLAIN.start..10).map(test).chain(harness::tests![plain_loops_are_optimized]).collect()
+    let test = |seed| harness::test(format!("loops::{seed}"), move || compare(&module(seed)));
+    crate::seeds(PLAIN.start..10).map(test).chain(harness::tests![plain_loops_are_optimized, a_skipped_load]).collect()
 }
 
 /// These seeds give grid-stride sums with nothing in the way of an optimization, one for each kind of exit test.
@@ -201,12 +201,12 @@ fn drivers() -> &'static [&'static str] {
     if Platform::current() == Platform::PoclCuda { &["pocl-cuda"] } else { &DRIVERS }
 }
 
-fn compare(seed: u64) {
-    let (module, launches) = (module(seed), launches());
-    let mut seen = vec![must(harness::compile(&module, &[("optimize", "false")]))];
+fn compare(module: &str) {
+    let launches = launches();
+    let mut seen = vec![must(harness::compile(module, &[("optimize", "false")]))];
     let want = must(harness::launch(&seen[0], &launches));
     for driver in drivers() {
-        let spirv = must(harness::compile(&module, &[("driver", driver)]));
+        let spirv = must(harness::compile(module, &[("driver", driver)]));
         if seen.contains(&spirv) {
             continue;
         }
@@ -219,11 +219,53 @@ fn compare(seed: u64) {
     }
 }
 
+/// As in a merge of moments: a count decides whether an element is read, and takes another value when it is not.
+fn a_skipped_load() {
+    let module = harness::module(&format!(
+        "declare i64 @_Z13get_global_idj(i32)
+declare i64 @_Z15get_global_sizej(i32)
+define spir_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %data, i64 %n, i64 %limit, i64 %extra, i64 %divisor) {{
+entry:
+  %id = call i64 @_Z13get_global_idj(i32 0)
+  %items = call i64 @_Z15get_global_sizej(i32 0)
+  %any = icmp slt i64 %id, %n
+  br i1 %any, label %loop, label %after
+loop:
+  %i = phi i64 [ %id, %entry ], [ %next, %joined ]
+  %count = phi i64 [ 0, %entry ], [ %counted, %joined ]
+  %sum = phi float [ 0.0, %entry ], [ %new, %joined ]
+  %raised = add i64 %count, 1
+  %full = icmp eq i64 %raised, %divisor
+  br i1 %full, label %joined, label %read
+read:
+  %at = getelementptr inbounds float, ptr addrspace(1) %data, i64 %i
+  %x = load float, ptr addrspace(1) %at
+  %added = fadd float %sum, %x
+  br label %joined
+joined:
+  %counted = phi i64 [ %extra, %loop ], [ %raised, %read ]
+  %new = phi float [ %sum, %loop ], [ %added, %read ]
+  %next = add i64 %i, %items
+  %more = icmp slt i64 %next, %n
+  br i1 %more, label %loop, label %after
+after:
+  %total = phi float [ 0.0, %entry ], [ %new, %joined ]
+  {STORE}
+  ret void
+}}"
+    ));
+    assert!(describe(&module, "pocl-cuda").contains("loads first"));
+    compare(&module);
+}
+
+fn describe(module: &str, driver: &str) -> String {
+    must(String::from_utf8(must(spirvgen::inspect(module.as_bytes(), &harness::options(&[("driver", driver)]))).data))
+}
+
 /// Otherwise the comparisons could be of a program with itself.
 fn plain_loops_are_optimized() {
     let changes = [("pocl", "loops run in step"), ("intel-cpu", "trees given to one"), ("pocl-cuda", "loads first")];
     for (seed, (driver, change)) in PLAIN.flat_map(|seed| changes.map(|change| (seed, change))) {
-        let description = must(spirvgen::inspect(module(seed).as_bytes(), &harness::options(&[("driver", driver)])));
-        assert!(String::from_utf8_lossy(&description.data).contains(change), "seed {seed} for {driver}");
+        assert!(describe(&module(seed), driver).contains(change), "seed {seed} for {driver}");
     }
 }
