@@ -6,6 +6,7 @@ mod bad_input;
 mod c_api;
 mod cli;
 mod corpus;
+mod cuda;
 mod drivers;
 mod exits;
 mod inspect;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         c_api::tests,
         cli::tests,
         corpus::tests,
+        cuda::tests,
         drivers::tests,
         exits::tests,
         inspect::tests,

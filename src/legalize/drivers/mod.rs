@@ -1,6 +1,7 @@
 //! Removes what is valid in the IR but past a limit of SPIR-V, or broken in the chosen driver.
 
 mod ptx;
+mod ptx_math;
 
 use crate::ir::*;
 use crate::report::Report;
@@ -24,10 +25,15 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
             module.inline_calls(&module.reaches(names_local));
         }
     }
+    if target.needs_ptx_library() {
+        ptx::refuse_other_sizes(module, report);
+    }
     for f in &mut module.functions {
         split_large_switches(f);
         if target.needs_ptx_library() {
+            ptx_math::refuse_missing(f, report);
             report.changed("calls into the PTX library", ptx::run(f, &mut module.imports));
+            report.changed("built-ins that the PTX library gets wrong", ptx_math::run(f));
         }
     }
 }

@@ -4,10 +4,23 @@
 use crate::ir::*;
 use crate::legalize::atomics::updated;
 use crate::legalize::groups::{neutral, word_by_word};
+use crate::report::{Refusal, Report};
 
 const WARP: u64 = 32;
 
 struct Library<'a>(&'a mut Vec<String>);
+
+/// The driver ignores the sub-group size that a kernel asks for.
+pub fn refuse_other_sizes(module: &Module, report: &mut Report) {
+    let can_tell = module.reaches(|f| f.any(|inst| inst.op.is_for_sub_group()));
+    for (f, can_tell) in module.functions.iter().zip(can_tell) {
+        let size = f.kernel.as_ref().and_then(|kernel| kernel.sub_group_size);
+        if let Some(size) = size.filter(|&size| can_tell && u64::from(size) != WARP) {
+            let what = format!("the sub-group size {size} of `{}`: on this device it is {WARP}", f.name);
+            report.refuse(Refusal::new(what, "Let the driver choose the size."), Loc::default());
+        }
+    }
+}
 
 pub fn run(f: &mut Function, imports: &mut Vec<String>) -> usize {
     let mut library = Library(imports);

@@ -1,0 +1,93 @@
+//! What stands in for the built-ins that PoCL's CUDA device gets wrong. It runs on any driver.
+
+use harness::{Arg, Launch, Trial};
+
+const CUDA: harness::Settings = &[("driver", "pocl-cuda")];
+
+pub fn tests() -> Vec<Trial> {
+    harness::tests![fmod, frexp, pown, exp10, erf_is_refused, another_sub_group_size_is_refused]
+}
+
+const VALUES: [f64; 12] = [0.0, -0.0, 5e-324, -1e-310, 0.1, -1.0, 2.5, -3.0, 7.0, 1e300, f64::INFINITY, f64::NAN];
+
+/// `body` computes `%r` from `%a` and `%b`.
+fn module(declarations: &str, body: &str) -> String {
+    harness::module(&format!(
+        "{declarations}
+         declare i64 @_Z13get_global_idj(i32)
+         define spir_kernel void @k(ptr addrspace(1) %pairs) {{
+           %id = call i64 @_Z13get_global_idj(i32 0)
+           %first = getelementptr [2 x double], ptr addrspace(1) %pairs, i64 %id
+           %second = getelementptr double, ptr addrspace(1) %first, i64 1
+           %a = load double, ptr addrspace(1) %first
+           %b = load double, ptr addrspace(1) %second
+           {body}
+           store double %r, ptr addrspace(1) %first
+           ret void
+         }}"
+    ))
+}
+
+/// Runs `module` on each of [`VALUES`] with each of `seconds`.
+#[track_caller]
+fn check(module: &str, seconds: &[f64], tolerance: f64, reference: fn(f64, f64) -> f64) {
+    let description = harness::must(spirvgen::inspect(module.as_bytes(), &harness::options(CUDA))).data;
+    assert!(String::from_utf8_lossy(&description).contains("gets wrong"));
+    let pairs: Vec<[f64; 2]> = VALUES.iter().flat_map(|&a| seconds.iter().map(move |&b| [a, b])).collect();
+    let outcomes = harness::run(module, CUDA, &[Launch::new("k", [pairs.len()], [1], [Arg::buffer(&pairs)])]);
+    for ([got, _], [a, b]) in outcomes[0].buffer::<[f64; 2]>(0).into_iter().zip(pairs) {
+        let want = reference(a, b);
+        let same = got.to_bits() == want.to_bits() || got.is_nan() && want.is_nan();
+        assert!(
+            same || want.is_finite() && (got - want).abs() < tolerance * want.abs(),
+            "{a}, {b}: got {got}, want {want}"
+        );
+    }
+}
+
+fn fmod() {
+    check(&module("", "%r = frem double %a, %b"), &VALUES, 0.0, |a, b| a % b);
+}
+
+fn frexp() {
+    let body = "%both = call {double, i32} @llvm.frexp.f64.i32(double %a)
+        %fraction = extractvalue {double, i32} %both, 0
+        %exponent = extractvalue {double, i32} %both, 1
+        %real = sitofp i32 %exponent to double
+        %wants.fraction = fcmp oeq double %b, 0.0
+        %r = select i1 %wants.fraction, double %fraction, double %real";
+    check(
+        &module("", body),
+        &[0.0, 1.0],
+        0.0,
+        |a, b| if b == 0.0 { libm::frexp(a).0 } else { libm::frexp(a).1.into() },
+    );
+}
+
+fn pown() {
+    let body = "%n = fptosi double %b to i32\n%r = call double @_Z4powndi(double %a, i32 %n)";
+    let exponents = [0.0, 1.0, -1.0, 2.0, -3.0, 11.0, i32::MAX.into()];
+    check(&module("declare double @_Z4powndi(double, i32)", body), &exponents, 1e-14, f64::powf);
+}
+
+fn exp10() {
+    check(&module("", "%r = call double @llvm.exp10.f64(double %a)"), &[0.0], 1e-14, |a, _| 10f64.powf(a));
+}
+
+fn erf_is_refused() {
+    let module = module("declare double @_Z3erfd(double)", "%r = call double @_Z3erfd(double %a)");
+    assert!(harness::compile(module, CUDA).unwrap_err().contains("`erf`"));
+}
+
+fn another_sub_group_size_is_refused() {
+    let with_size = |size: u32| {
+        let declarations = format!("declare i32 @_Z22get_sub_group_local_idv()\n!0 = !{{i32 {size}}}");
+        let body = "%lane = call i32 @_Z22get_sub_group_local_idv()\n%r = uitofp i32 %lane to double";
+        harness::compile(
+            module(&declarations, body).replace("%pairs) {", "%pairs) !intel_reqd_sub_group_size !0 {"),
+            CUDA,
+        )
+    };
+    harness::must(with_size(32));
+    assert!(with_size(8).unwrap_err().contains("sub-group size 8"));
+}
