@@ -8,6 +8,8 @@ use crate::ir::cfg::{Cfg, neighbours};
 use crate::ir::*;
 
 const COPIES: usize = 8;
+/// For a loop that divides. More copies take so many registers that fewer work-items fit on the GPU.
+const FEW_COPIES: usize = 4;
 const MAX_INSTRUCTIONS: usize = 120;
 const MAX_LOADS: usize = 4;
 
@@ -109,18 +111,19 @@ fn plan(module: &Module, f: &Function, cfg: &Cfg, natural: &Loop) -> Option<Plan
 }
 
 fn unroll(f: &mut Function, cfg: &Cfg, natural: &Loop, plan: &Plan) {
+    let count = if natural.insts(f).any(|value| f[value].op == Op::FDiv) { FEW_COPIES } else { COPIES };
     let (head, params) = (natural.intercept(f, cfg), f[natural.header].params.clone());
     let (mut b, stays) = (f.at(head), |value| !natural.defines(value));
     let first = b.enter(head);
     let mut iterations: Vec<Copies> = vec![plan.counters.iter().map(|&index| (params[index], first[index])).collect()];
-    for index in 1..COPIES {
+    for index in 1..count {
         let previous = &mut iterations[index - 1];
         let next =
             plan.counters.iter().map(|&it| (params[it], rebuild(&mut b, natural.next[it], previous, &stays))).collect();
         iterations.push(next);
     }
     // The last iteration is the likeliest to fail, so a short loop pays for one test.
-    let (earlier, last) = iterations.split_at_mut(COPIES - 1);
+    let (earlier, last) = iterations.split_at_mut(count - 1);
     for group in [last, earlier] {
         let mut completes = b.bool(true);
         for copies in group {
@@ -135,17 +138,20 @@ fn unroll(f: &mut Function, cfg: &Cfg, natural: &Loop, plan: &Plan) {
         b.branch(completes, next, Edge::new(natural.header, &first));
         b.enter(next);
     }
+    // Drivers move a load down to its use to save registers. Volatile loads keep their order, so with the first
+    // one last, all are under way before any is needed. They skip the cache that neighbouring loads would share.
+    let flags = if plan.loads.len() == 1 { Flags::VOLATILE } else { Flags::NONE };
     let mut load_all = |copies: &mut Copies| -> Values {
         let load = |&load: &Value| {
             let Inst { op, ty, args, .. } = b.f[load].clone();
             let address = rebuild(&mut b, args[0], copies, &stays);
-            b.op(op, ty, &[address])
+            b.flagged(op, ty, &[address], flags)
         };
         plan.loads.iter().map(load).collect()
     };
-    let loaded: Vec<Values> = iterations.iter_mut().map(&mut load_all).collect();
+    let loaded: Vec<Values> = iterations.iter_mut().rev().map(&mut load_all).collect();
     let mut state = first;
-    for values in loaded {
+    for values in loaded.into_iter().rev() {
         let (blocks, copies) = b.f.copy_blocks(&natural.body);
         let copy_of = |block: Block| blocks[natural.body.binary_search(&block).expect("a block of the loop")];
         b.jump(blocks[0], &state);
