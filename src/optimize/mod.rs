@@ -1,5 +1,6 @@
 //! Rewrites that only make a kernel faster. Each keeps every result, bit for bit.
 
+mod bounds;
 mod expression;
 mod lockstep;
 mod natural_loop;
@@ -28,6 +29,10 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         let (mut prefetched, mut trees, mut sliced) = (0, 0, 0);
         f.remove_dead_code();
         module.expose_uniform_values(&mut f);
+        let settled = bounds::run(&mut f);
+        if settled > 0 {
+            module.expose_uniform_values(&mut f);
+        }
         if target.overlaps_loads() {
             prefetched = prefetch::run(module, &mut f);
         }
@@ -37,10 +42,11 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         if target.runs_loops_item_by_item() && f.kernel.is_some() {
             sliced = lockstep::run(module, &mut f);
         }
+        report.changed("bounds checks settled before their loop", settled);
         report.changed("loops unrolled with their loads first", prefetched);
         report.changed("trees given to one work-item", trees);
         report.changed("loops run in step", sliced);
-        if prefetched + trees + sliced > 0 {
+        if settled + prefetched + trees + sliced > 0 {
             f.merge_blocks();
             module.functions[index] = f;
         }

@@ -14,7 +14,10 @@ const LENGTH: usize = 20 * ITEMS;
 
 pub fn tests() -> Vec<Trial> {
     let test = |seed| harness::test(format!("loops::{seed}"), move || compare(&module(seed)));
-    crate::seeds(PLAIN.start..10).map(test).chain(harness::tests![plain_loops_are_optimized, a_skipped_load]).collect()
+    crate::seeds(PLAIN.start..10)
+        .map(test)
+        .chain(harness::tests![plain_loops_are_optimized, a_skipped_load, a_check_that_the_loop_implies])
+        .collect()
 }
 
 /// These seeds give grid-stride sums with nothing in the way of an optimization, one for each kind of exit test.
@@ -256,6 +259,43 @@ after:
     ));
     assert!(describe(&module, "pocl-cuda").contains("loads first"));
     compare(&module);
+}
+
+/// `while i <= n; xs[i]`, from 1 and from 0. `%limit` shifts the first index, which may be too large or negative.
+fn a_check_that_the_loop_implies() {
+    for (first, index, more) in [(1, "%from.zero", "sle"), (0, "%i", "slt")] {
+        let module = harness::module(&format!(
+            "declare i64 @_Z13get_global_idj(i32)
+declare i64 @_Z15get_global_sizej(i32)
+define spir_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %data, i64 %n, i64 %limit, i64 %extra, i64 %divisor) {{
+entry:
+  %id = call i64 @_Z13get_global_idj(i32 0)
+  %items = call i64 @_Z15get_global_sizej(i32 0)
+  %shifted = add i64 %id, %limit
+  %start = add i64 %shifted, {first}
+  br label %loop
+loop:
+  %i = phi i64 [ %start, %entry ], [ %next, %read ]
+  %sum = phi float [ 0.0, %entry ], [ %new, %read ]
+  %from.zero = add i64 %i, -1
+  %inside = icmp ult i64 {index}, %n
+  br i1 %inside, label %read, label %after
+read:
+  %at = getelementptr inbounds float, ptr addrspace(1) %data, i64 {index}
+  %x = load float, ptr addrspace(1) %at
+  %new = fadd float %sum, %x
+  %next = add i64 %i, %items
+  %more = icmp {more} i64 %next, %n
+  br i1 %more, label %loop, label %after
+after:
+  %total = phi float [ -7.0, %loop ], [ %new, %read ]
+  {STORE}
+  ret void
+}}"
+        ));
+        assert!(describe(&module, "pocl").contains("checks settled"));
+        compare(&module);
+    }
 }
 
 fn describe(module: &str, driver: &str) -> String {
