@@ -5,7 +5,7 @@ use harness::{Arg, Launch, Trial};
 const CUDA: harness::Settings = &[("driver", "pocl-cuda")];
 
 pub fn tests() -> Vec<Trial> {
-    harness::tests![fmod, frexp, pown, exp10, erf_is_refused, another_sub_group_size_is_refused]
+    harness::tests![fmod, frexp, pown, rootn, exp10, erf_is_refused, another_sub_group_size_is_refused]
 }
 
 const VALUES: [f64; 12] = [0.0, -0.0, 5e-324, -1e-310, 0.1, -1.0, 2.5, -3.0, 7.0, 1e300, f64::INFINITY, f64::NAN];
@@ -68,6 +68,11 @@ fn pown() {
     let body = "%n = fptosi double %b to i32\n%r = call double @_Z4powndi(double %a, i32 %n)";
     let exponents = [0.0, 1.0, -1.0, 2.0, -3.0, 11.0, i32::MAX.into()];
     check(&module("declare double @_Z4powndi(double, i32)", body), &exponents, 1e-14, f64::powf);
+}
+
+fn rootn() {
+    let module = module("declare double @_Z5rootndi(double, i32)", "%r = call double @_Z5rootndi(double %a, i32 3)");
+    check(&module, &[0.0], 1e-13, |a, _| a.cbrt());
 }
 
 fn exp10() {

@@ -18,7 +18,7 @@ pub fn run(f: &mut Function) -> usize {
     let is_broken = |_: &Function, inst: &Inst| {
         matches!(
             inst.op,
-            Op::Math(Math::fmod | Math::frexp | Math::pown | Math::exp10)
+            Op::Math(Math::fmod | Math::frexp | Math::pown | Math::rootn | Math::exp10)
                 | Op::BuiltIn(BuiltIn::EnqueuedWorkgroupSize, _)
         )
     };
@@ -50,7 +50,7 @@ fn replace(b: &mut Builder, value: Value) -> Value {
         Op::BuiltIn(_, axis) => b.op(Op::BuiltIn(BuiltIn::WorkgroupSize, axis), ty, &[]),
         Op::Math(Math::fmod) => fmod(b, args[0], args[1]),
         Op::Math(Math::frexp) => frexp(b, args[0], args[1]),
-        Op::Math(Math::pown) => pown(b, args[0], args[1]),
+        Op::Math(math @ (Math::pown | Math::rootn)) => power(b, math, args[0], args[1]),
         _ => {
             let ten = b.constant(ty, if ty == Type::Float { 10f32.to_bits().into() } else { 10f64.to_bits() });
             b.math(Math::pow, &[ten, args[0]])
@@ -80,10 +80,17 @@ fn frexp(b: &mut Builder, x: Value, exponent_at: Value) -> Value {
     b.math(Math::ldexp, &[x, down])
 }
 
-/// The sign is set apart, because a large exponent loses its lowest bit as a float.
-fn pown(b: &mut Builder, x: Value, exponent: Value) -> Value {
-    let (magnitude, real) = (b.math(Math::fabs, &[x]), b.op(Op::SIntToFloat, b.ty(x), &[exponent]));
-    let (power, lowest) = (b.math(Math::pow, &[magnitude, real]), b.and(exponent, 1));
-    let (is_odd, signed) = (b.cmp(Cmp::Ne, lowest, 0), b.math(Math::copysign, &[power, x]));
+/// The library's `pown` does not build, and its `rootn` takes no negative number.
+fn power(b: &mut Builder, math: Math, x: Value, exponent: Value) -> Value {
+    let lowest = b.and(exponent, 1);
+    let (is_odd, magnitude) = (b.cmp(Cmp::Ne, lowest, 0), b.math(Math::fabs, &[x]));
+    let power = if math == Math::pown {
+        let real = b.op(Op::SIntToFloat, b.ty(x), &[exponent]);
+        b.math(Math::pow, &[magnitude, real])
+    } else {
+        let radicand = b.select(is_odd, magnitude, x);
+        b.math(math, &[radicand, exponent])
+    };
+    let signed = b.math(Math::copysign, &[power, x]);
     b.select(is_odd, signed, power)
 }
