@@ -13,7 +13,8 @@ pub fn run(f: &mut Function) -> usize {
         let entries = neighbours(&cfg.predecessors, natural.header.index()).map(Block::new);
         let [entry] = entries.filter(|&from| from != natural.latch).collect::<Vec<_>>()[..] else { continue };
         let starts: Vec<&Edge> = f[entry].exit.edges.iter().filter(|edge| edge.to == natural.header).collect();
-        let ([start], Some(counter)) = (&starts[..], Counter::find(f, &natural)) else { continue };
+        let counter = natural.exits(f).find_map(|block| Counter::tested_in(f, &cfg, &natural, block));
+        let ([start], Some(counter)) = (&starts[..], counter) else { continue };
         let start = start.args[counter.position];
         for check in natural.exits(f).filter(|&it| counter.settles(f, &cfg, &natural, it)).collect::<Vec<_>>() {
             let mut b = f.at(entry);
@@ -46,11 +47,11 @@ fn is_size(f: &Function, value: Value) -> bool {
 }
 
 impl Counter {
-    fn find(f: &Function, natural: &Loop) -> Option<Self> {
-        let exit = &f[natural.latch].exit;
-        let leaves = exit.kind == ExitKind::Branch && exit.edges.iter().any(|edge| !natural.contains(edge.to));
-        let Inst { op, ref args, .. } = f[*exit.args.first().filter(|_| leaves)?];
-        let (next, bound, first) = match (op, exit.edges[0].to == natural.header) {
+    fn tested_in(f: &Function, cfg: &Cfg, natural: &Loop, block: Block) -> Option<Self> {
+        let exit =
+            Some(&f[block].exit).filter(|exit| exit.kind == ExitKind::Branch && natural.always_runs(cfg, block))?;
+        let Inst { op, ref args, .. } = f[exit.args[0]];
+        let (next, bound, first) = match (op, natural.contains(exit.edges[0].to)) {
             (Op::ICmp(Cmp::Slt), true) => (args[0], args[1], 0),
             (Op::ICmp(Cmp::Sle), true) => (args[0], args[1], 1),
             (Op::ICmp(Cmp::Slt), false) => (args[1], args[0], 1),

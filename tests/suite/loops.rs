@@ -16,7 +16,12 @@ pub fn tests() -> Vec<Trial> {
     let test = |seed| harness::test(format!("loops::{seed}"), move || compare(&module(seed)));
     crate::seeds(PLAIN.start..10)
         .map(test)
-        .chain(harness::tests![plain_loops_are_optimized, a_skipped_load, a_check_that_the_loop_implies])
+        .chain(harness::tests![
+            plain_loops_are_optimized,
+            a_skipped_load,
+            a_check_that_the_loop_implies,
+            julias_own_check
+        ])
         .collect()
 }
 
@@ -298,14 +303,20 @@ after:
     }
 }
 
-fn describe(module: &str, driver: &str) -> String {
-    must(String::from_utf8(must(spirvgen::inspect(module.as_bytes(), &harness::options(&[("driver", driver)]))).data))
+/// A checked sum as GPUCompiler emits it, after the cheap form of error exits has reshaped it.
+fn julias_own_check() {
+    let module = must(std::fs::read(harness::path("benches/modules/checked/mapreduce_sum_f32.bc")));
+    assert!(describe(module, "pocl").contains("checks settled"));
+}
+
+fn describe(module: impl AsRef<[u8]>, driver: &str) -> String {
+    must(String::from_utf8(must(spirvgen::inspect(module.as_ref(), &harness::options(&[("driver", driver)]))).data))
 }
 
 /// Otherwise the comparisons could be of a program with itself.
 fn plain_loops_are_optimized() {
     let changes = [("pocl", "loops run in step"), ("intel-cpu", "trees given to one"), ("pocl-cuda", "loads first")];
     for (seed, (driver, change)) in PLAIN.flat_map(|seed| changes.map(|change| (seed, change))) {
-        assert!(describe(&module(seed), driver).contains(change), "seed {seed} for {driver}");
+        assert!(describe(module(seed), driver).contains(change), "seed {seed} for {driver}");
     }
 }
