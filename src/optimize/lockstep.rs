@@ -1,5 +1,6 @@
 //! Makes a group walk through a strided loop in step, on a CPU that would run each work-item's loop to its end.
 //!
+//! Only a stride over the whole grid counts: loops within a group's share are often short, and then it is all cost.
 //! After a few iterations a work-item pauses at a barrier, so that its neighbours use the cache lines it has
 //! fetched. The group goes round until nobody has paused. No work-item's own order of operations changes.
 
@@ -42,7 +43,7 @@ fn find(module: &Module, f: &Function, done: &[Value]) -> Option<Region> {
         };
         !f[natural.header].params.iter().any(|param| done.contains(param))
             && natural.insts(f).any(is_stream)
-            && natural.is_strided(f)
+            && natural.strides_over_grid(f)
     };
     let mut loops: Vec<Loop> = Loop::all(f, &cfg).into_iter().filter(streams).collect();
     if loops.is_empty() {

@@ -56,16 +56,22 @@ impl Loop {
 
     /// Whether a counter moves on by a step that comes from the size of the group or the grid.
     pub fn is_strided(&self, f: &Function) -> bool {
-        let is_size =
-            |op| matches!(op, Op::BuiltIn(BuiltIn::GlobalSize | BuiltIn::WorkgroupSize | BuiltIn::NumWorkgroups, _));
+        self.steps_by(f, &[BuiltIn::GlobalSize, BuiltIn::WorkgroupSize, BuiltIn::NumWorkgroups], Op::is_pure)
+    }
+
+    /// Whether the step spans the whole grid, and not one group's share of it.
+    pub fn strides_over_grid(&self, f: &Function) -> bool {
+        let keeps_size = |op: Op| op.is_pure() && !matches!(op, Op::UDiv | Op::SDiv);
+        self.steps_by(f, &[BuiltIn::GlobalSize, BuiltIn::NumWorkgroups], keeps_size)
+    }
+
+    fn steps_by(&self, f: &Function, sizes: &[BuiltIn], through: fn(Op) -> bool) -> bool {
+        let is_size = |op| matches!(op, Op::BuiltIn(variable, _) if sizes.contains(&variable));
         f[self.header].params.iter().zip(&self.next).any(|(param, &next)| {
             let Inst { op, ref args, .. } = f[next];
             matches!(op, Op::Add | Op::PtrAdd) && args.contains(param) && {
                 let steps = args.iter().copied().filter(|arg| arg != param).collect();
-                f.slice(steps, |op| op.is_pure())
-                    .into_iter()
-                    .zip(&f.values)
-                    .any(|(used, inst)| used && is_size(inst.op))
+                f.slice(steps, through).into_iter().zip(&f.values).any(|(used, inst)| used && is_size(inst.op))
             }
         })
     }

@@ -12,7 +12,7 @@ target triple = "spirv64-unknown-unknown"
 define spir_kernel void @k(ptr addrspace(1) %bytes, i64 %length) {
 start:
   %first = call i64 @_Z13get_global_idj(i32 0)
-  %step = call i64 @_Z14get_local_sizej(i32 0)
+  %step = call i64 @_Z15get_global_sizej(i32 0)
   %mark = trunc i64 %first to i8
   br label %fill
 fill:
@@ -26,6 +26,6 @@ finish:
   ret void
 }
 
-declare i64 @_Z14get_local_sizej(i32)
+declare i64 @_Z15get_global_sizej(i32)
 
 declare i64 @_Z13get_global_idj(i32)
