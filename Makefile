@@ -33,7 +33,7 @@ NO_DRIVER := limits:: state:: random::legalized_on_the_host
 test-drivers: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV) $(INTEL_ENV) ## test on Intel's CPU runtime (proprietary) and with ocloc
 	@command -v ocloc >/dev/null || { echo "ocloc is missing. On Debian: apt-get install intel-opencl-icd" >&2; exit 1; }
 	SPIRVGEN_PLATFORM=intel $(CARGO) test --locked --test suite -- $(addprefix --skip ,$(NO_DRIVER)) $(ONLY)
-	$(CARGO) test --locked --test suite -- --ignored ocloc::
+	$(CARGO) test --locked --test suite -- --ignored $(or $(ONLY),ocloc::)
 
 lint: $(LLVM_ENV) ## check formatting and run clippy
 	$(CARGO) fmt --all --check
