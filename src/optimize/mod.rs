@@ -7,9 +7,11 @@ mod natural_loop;
 mod prefetch;
 mod tree;
 
+use crate::ir::cfg::Cfg;
 use crate::ir::*;
 use crate::report::Report;
 use crate::target::Target;
+use natural_loop::Loop;
 
 /// The loop passes take more than linear time, and gain nothing on a kernel this large.
 const MAX_BLOCKS: usize = 2000;
@@ -36,7 +38,9 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         if target.overlaps_loads() {
             prefetched = prefetch::run(module, &mut f);
         }
-        if target.runs_groups_as_loops() && f.kernel.is_some() {
+        // A driver that vectorizes the long loop across work-items does it worse beside a serial tree.
+        let spares_trees = |f: &Function| !target.runs_loops_item_by_item() && has_grid_stride(f);
+        if target.runs_groups_as_loops() && f.kernel.is_some() && !spares_trees(&f) {
             trees = tree::run(module, &mut f);
         }
         if target.runs_loops_item_by_item() && f.kernel.is_some() {
@@ -51,4 +55,8 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
             module.functions[index] = f;
         }
     }
+}
+
+fn has_grid_stride(f: &Function) -> bool {
+    Loop::all(f, &Cfg::new(f)).iter().any(|natural| natural.strides_over_grid(f))
 }
