@@ -47,6 +47,11 @@ fn main() -> std::process::ExitCode {
     ])
 }
 
+/// Whether a random test shrinks its failure, which takes a while. `SPIRVGEN_SHRINK=no` turns that off.
+fn shrinks() -> bool {
+    std::env::var_os("SPIRVGEN_SHRINK").is_none_or(|answer| answer != "no")
+}
+
 /// The seeds of a random test: `SPIRVGEN_SEEDS=FIRST..END`, or else `default`.
 fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
     let Ok(range) = std::env::var("SPIRVGEN_SEEDS") else { return default };

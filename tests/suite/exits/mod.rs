@@ -40,7 +40,7 @@ fn check(seed: u64, settings: Settings) {
     let mut program = program::generate(seed);
     let Err(mut failure) = compare(&program, settings) else { return };
     let mut position = 0;
-    while let Some(smaller) = program::without(&program, &mut position.clone()) {
+    while let Some(smaller) = program::without(&program, &mut position.clone()).filter(|_| crate::shrinks()) {
         match compare(&smaller, settings) {
             Err(again) => (program, failure) = (smaller, again),
             Ok(()) => position += 1,

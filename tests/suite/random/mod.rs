@@ -33,11 +33,11 @@ pub fn tests() -> Vec<Trial> {
 }
 
 fn legalized_on_the_host() {
-    search(crate::seeds(0..250), legalized);
+    search(crate::seeds(0..10 * BATCH), legalized);
 }
 
 fn spirv_on_a_driver() {
-    search(crate::seeds(0..125), on_driver);
+    search(crate::seeds(0..5 * BATCH), on_driver);
 }
 
 /// Words of noise, and words and halves of the bytes that carries and signs turn on.
@@ -136,7 +136,8 @@ impl Comparison {
         let kind = |failure: &str| failure.chars().take(WRONG.len()).collect::<String>();
         let mut omitted = BTreeSet::new();
         let mut smallest = generate(seed, &omitted);
-        for statement in (0..smallest.statements).rev().cycle().take(2 * smallest.statements) {
+        let passes = if crate::shrinks() { 2 } else { 0 };
+        for statement in (0..smallest.statements).rev().cycle().take(passes * smallest.statements) {
             let fewer = omitted.iter().copied().chain([statement]).collect();
             let smaller = generate(seed, &fewer);
             if smaller.text != smallest.text
