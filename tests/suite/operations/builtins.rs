@@ -27,7 +27,9 @@ pub fn tests() -> Vec<Trial> {
 /// A name, whether LLVM has an intrinsic of that name too, and the function.
 type Function<F> = (&'static str, bool, F);
 
-const UNARY: &[Function<fn(f64) -> f64>] = &[
+type Unary = fn(f64) -> f64;
+
+const UNARY: &[Function<Unary>] = &[
     ("acos", true, libm::acos),
     ("acosh", false, libm::acosh),
     ("acospi", false, |x| x.acos() / PI),
