@@ -1,7 +1,8 @@
 # OpenCL.jl's own mapreduce with the hook on and off, interleaved in one process.
 #
-#     julia --project=PROJECT benches/opencl_mapreduce.jl [NAME_REGEX]
+#     julia --project=PROJECT benches/opencl_mapreduce.jl [--cpu-clock] [NAME_REGEX]
 #
+# --cpu-clock counts the process's CPU time, for a CPU device on a machine that has other work.
 # PROJECT has SPIRVGen and OpenCL.jl. The device is OpenCL.jl's default; pocl_jll is loaded if PROJECT has it.
 
 using OpenCL, Printf, Random, SPIRVGen
@@ -10,6 +11,10 @@ Base.find_package("pocl_jll") === nothing || @eval using pocl_jll
 
 const ROUNDS = 21
 const HALO = 3
+const CPU_CLOCK = "--cpu-clock" in ARGS
+const SELECTION = Regex(get(filter(!=("--cpu-clock"), ARGS), 1, ""))
+
+now()::Float64 = CPU_CLOCK ? @ccall(clock()::Clong) / 1e6 : time_ns() / 1e9
 
 struct Case
     name::String
@@ -59,7 +64,9 @@ function seconds(case::Case, array::CLArray, hook::Bool)::Float64
     switch(hook)
     # The first launch after a switch configures the compiler, and may link the kernel again.
     to_host(case.reduce(array))
-    return @elapsed to_host(case.reduce(array))
+    start = now()
+    to_host(case.reduce(array))
+    return now() - start
 end
 
 "The lower quartile, the median and the upper quartile."
@@ -86,8 +93,8 @@ function measure(case::Case, power::Int)::Nothing
 end
 
 Random.seed!(1)
-println(cl.device().name, ", ", cl.platform().name, ", OpenCL.jl ", pkgversion(OpenCL), "; medians of $ROUNDS rounds\n")
+println(cl.device().name, ", ", cl.platform().name, ", OpenCL.jl ", pkgversion(OpenCL), "; medians of $ROUNDS rounds, ", CPU_CLOCK ? "CPU time\n" : "wall time\n")
 println("| reduction | elements | spirvgen, ms | stock, ms | ratio (quartiles) |\n|---|---|---|---|---|")
 for case in CASES, power in (10, 20, 24)
-    occursin(Regex(get(ARGS, 1, "")), "$(case.name) 2^$power") && measure(case, power)
+    occursin(SELECTION, "$(case.name) 2^$power") && measure(case, power)
 end
