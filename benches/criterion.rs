@@ -1,13 +1,14 @@
 //! The release library beside LLVM's reader and both stock back ends, on each `mapreduce_*` module.
 
 use benchmarks::back_end::{BackEnd, BackEnds};
+use benchmarks::child;
 use benchmarks::settings::Settings;
 use criterion::Criterion;
 use harness::{corpus, must};
 use std::time::Duration;
 
 fn main() {
-    benchmarks::child::serve_if_child();
+    child::serve_if_child();
     let settings = Settings::default();
     let back_ends = BackEnds::load(&settings);
     let mut criterion = Criterion::default()
@@ -20,8 +21,14 @@ fn main() {
         must(back_ends.guarded.compile(BackEnd::Spirvgen, &module));
         let mut group = criterion.benchmark_group(name);
         for back_end in BackEnd::ALL.into_iter().filter(|&it| back_ends.guarded.compile(it, &module).is_ok()) {
-            group.bench_function(back_end.name(), |bencher| bencher.iter(|| back_ends.compile(back_end, &module)));
+            // LLVM's back end crashes on some modules only now and then.
+            let survived = child::fork(|| {
+                group.bench_function(back_end.name(), |bencher| bencher.iter(|| back_ends.compile(back_end, &module)));
+            });
+            if survived.is_none() {
+                assert!(back_end == BackEnd::Llvm, "{} crashed on {name}", back_end.name());
+                eprintln!("left out: {name} by {}: it crashed", back_end.name());
+            }
         }
     }
-    criterion.final_summary();
 }

@@ -47,7 +47,7 @@ pub(crate) fn run(settings: &Settings, job: Option<Job>, module: &[u8]) -> Resul
 }
 
 /// Does `work` in a copy of this process, which must have one thread. `None` if the copy dies.
-pub(crate) fn fork<T: Serialize + DeserializeOwned>(work: impl FnOnce() -> T) -> Option<T> {
+pub fn fork<T: Serialize + DeserializeOwned>(work: impl FnOnce() -> T) -> Option<T> {
     let (reader, writer) = must(io::pipe());
     // SAFETY: with one thread no lock is held, and the copy never returns from here.
     unsafe {
