@@ -60,7 +60,8 @@ impl Generator<'_> {
             // LLVM's own back end fails on a wider funnel shift.
             12 if width <= 128 => {
                 let (name, amount) = (self.pick(&["fshl", "fshr"]), self.operand(&of));
-                self.intrinsic(&of, name, &[&a, &b, &amount])
+                // And it miscompiles one of five lanes by constants.
+                if amount.name.starts_with('<') { a } else { self.intrinsic(&of, name, &[&a, &b, &amount]) }
             }
             13 if width > 1 => self.intrinsic(&of, &format!("{sign}cmp"), &[&a, &b]),
             14 if width <= 128 => {
