@@ -158,7 +158,8 @@ fn the_command_line_and_the_c_abi_agree() {
 }
 
 fn names_are_kept() {
-    let spirv = Spirv::of(harness::module(KERNELS), &[]);
+    // For PoCL, a function that names a local variable is inlined.
+    let spirv = Spirv::of(harness::module(KERNELS), &[("driver", "intel-gpu")]);
     assert_eq!(spirv.strings(Op::EntryPoint), ["everything", "marks", "idle"]);
     let names = spirv.strings(Op::Name);
     for name in ["out", "table", "scratch", "byte", "wide", "array", "julia_mark", "where", "tile"] {
