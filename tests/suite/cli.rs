@@ -83,7 +83,8 @@ fn help_and_its_page_name_the_same_options() {
     let help = shell.text("spirvgen --help");
     assert_says(&help, &["spirvgen compile", "spirvgen legalize", "spirvgen inspect", "--driver"]);
     assert_eq!(shell.text("spirvgen compile --help"), help);
-    assert_eq!(options(&help), options(&fs::read_to_string(harness::path("docs/cli.md")).unwrap()));
+    let page = fs::read_to_string(harness::path("docs/cli.md")).unwrap();
+    assert_eq!(options(&help), options(page.split_once("## Options").unwrap().1));
 }
 
 fn prints_its_version() {
