@@ -1,6 +1,6 @@
 # docs/performance.md explains the figures. ARGS goes to the program; `make bench-compile ARGS=--help` lists them.
 
-BENCH := target/debug/benchmarks
+BENCH := target/debug/examples/benchmarks
 PEERS := target/bench/libpeers.so
 CUDA_ENV := .env/cuda/lib/pocl/libpocl-devices-cuda.so
 
@@ -17,7 +17,7 @@ bench: ## run every benchmark, one after the other
 	$(MAKE) -j1 bench-criterion bench-compile bench-kernels bench-build
 
 bench-program: build $(PEERS)
-	$(CARGO) build --locked --package benchmarks
+	$(CARGO) build --locked --package benchmarks --example benchmarks
 
 bench-criterion: build $(PEERS) bench-program ## time each mapreduce module with criterion
 	$(CARGO) bench --locked --profile dev --package benchmarks --bench compile

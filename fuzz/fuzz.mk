@@ -20,7 +20,7 @@ fuzz-modules: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV)
 
 fuzz-parsers: $(LLVM_ENV) $(CARGO_FUZZ)
 	for target in mangled_names data_layout options; do \
-	  $(CARGO_FUZZ) run --dev --sanitizer none $$target -- -dict=fuzz/words.dict -max_len=200 -max_total_time=$(FUZZ_SECONDS) \
+	  $(CARGO_FUZZ) run --fuzz-dir fuzz/.crate --dev --sanitizer none $$target -- -dict=fuzz/words.dict -max_len=200 -max_total_time=$(FUZZ_SECONDS) \
 	    || exit 1; \
 	done
 
