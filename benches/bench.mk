@@ -11,7 +11,7 @@ platform-prefix = $(ENV)/$(word 2,$(subst /, ,$(platform-env)))
 on-platform = SPIRVGEN_PLATFORM=$(PLATFORM) LD_LIBRARY_PATH="$(platform-prefix)/lib:$$LD_LIBRARY_PATH" \
 	OCL_ICD_VENDORS="$(platform-prefix)/etc/OpenCL/vendors"
 
-.PHONY: bench bench-program bench-criterion bench-compile bench-kernels bench-build test-cuda
+.PHONY: bench bench-program bench-criterion bench-compile bench-kernels bench-build bench-modules test-cuda
 
 bench: ## run every benchmark, one after the other
 	$(MAKE) -j1 bench-criterion bench-compile bench-kernels bench-build
@@ -25,11 +25,23 @@ bench-criterion: build $(PEERS) bench-program ## time each mapreduce module with
 bench-compile: bench-program ## compile time, scaling, threads and memory beside the stock back ends
 	$(BENCH) compile scaling threads footprint $(ARGS)
 
-bench-kernels: bench-program $(platform-env) ## kernel time and its chart; PLATFORM=pocl, intel or pocl-cuda
+bench-kernels: bench-program target/bench/checked_sum.bc $(platform-env) ## kernel time and its chart; PLATFORM=pocl, intel or pocl-cuda
 	$(on-platform) POCL_CACHE_DIR=target/pocl-cache $(BENCH) kernels chart $(ARGS)
 
 bench-build: bench-program $(platform-env) ## the driver's build time on each back end's output
 	$(on-platform) POCL_KERNEL_CACHE=0 CUDA_CACHE_DISABLE=1 $(BENCH) build $(ARGS)
+
+GENERATE = GROUP=256 $(RUN_JULIA) --project=benches/modules tests/corpus/source/generate.jl
+
+bench-modules: $(JULIA_ENV) ## compile the checked reductions and the field for the benchmarks; needs Julia's registry
+	$(RUN_JULIA) --project=benches/modules -e 'using Pkg; Pkg.instantiate()'
+	$(GENERATE) benches/modules/checked.jl target/bench/modules/checked \
+		'^mapreduce_(sum_(f32|f64|i128)|maxabs|extrema|findmax|moments|field_dims)$$'
+	$(GENERATE) benches/modules/inbounds.jl target/bench/modules/inbounds field_dims
+
+target/bench/checked_sum.bc: benches/modules/checked_sum.ll | $(LLVM_ENV)
+	mkdir -p $(@D)
+	.env/llvm/bin/llvm-as $< -o $@
 
 test-cuda: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV) $(CUDA_ENV) ## run the corpus on an NVIDIA GPU
 	SPIRVGEN_PLATFORM=pocl-cuda $(CARGO) test --locked --test suite -- $(or $(ONLY),corpus::)

@@ -1,7 +1,5 @@
 # The corpus's reductions with every `@inbounds` taken out.
-#
-#     GROUP=256 julia tests/corpus/source/generate.jl benches/modules/checked.jl benches/modules/checked \
-#         '^mapreduce_(sum_(f32|f64|i128)|maxabs|extrema|findmax|moments|field_dims)$'
+# `make bench-modules` compiles them.
 
 for file in ("kernels.jl", "cases.jl")
     source = read(joinpath("tests/corpus/source", file), String)

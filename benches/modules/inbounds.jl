@@ -1,6 +1,5 @@
 # The corpus's field with no bounds check on its cells.
-#
-#     GROUP=256 julia tests/corpus/source/generate.jl benches/modules/inbounds.jl benches/modules/inbounds field_dims
+# `make bench-modules` compiles it.
 
 source = read("tests/corpus/source/cases.jl", String)
 include_string(Main, replace(source, "items=6GROUP" => "items=6GROUP, group=GROUP"), "cases.jl")

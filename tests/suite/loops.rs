@@ -303,9 +303,9 @@ after:
     }
 }
 
-/// A checked sum as GPUCompiler emits it, after the cheap form of error exits has reshaped it.
+/// A sum with Julia's checks, after the cheap form of error exits has reshaped it.
 fn julias_own_check() {
-    let module = must(std::fs::read(harness::path("benches/modules/checked/mapreduce_sum_f32.bc")));
+    let module = must(std::fs::read(harness::path("benches/modules/checked_sum.ll")));
     assert!(describe(module, "pocl").contains("checks settled"));
 }
 

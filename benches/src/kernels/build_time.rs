@@ -34,7 +34,7 @@ pub fn run(settings: &Settings) -> Result<()> {
     // For each peer and each of the two times: ours and the peer's, kernel by kernel.
     let mut pairs: [[(Vec<Series>, Vec<Series>); 2]; 2] = Default::default();
     for reduction in chosen {
-        let module = Module::load(reduction.module, false);
+        let Some(module) = Module::load(reduction.module, false) else { continue };
         let data = Uploaded::new(&device, (reduction.problem)(1 << 10, 1))?;
         let outputs = module.outputs(&back_ends)?;
         let times = interleave(settings.rounds, &outputs, |(_, spirv)| must(build_and_launch(&data, &module, spirv)));

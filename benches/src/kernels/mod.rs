@@ -51,14 +51,27 @@ struct Module {
 }
 
 impl Module {
-    fn load(name: &str, checked: bool) -> Self {
-        let folder = match (checked, name) {
-            (true, _) => "benches/modules/checked",
-            (false, "field_dims") => "benches/modules/inbounds",
-            (false, _) => "tests/corpus/bench-group-256",
+    /// `None` for one that `make bench-modules` has not made.
+    fn load(name: &str, checked: bool) -> Option<Self> {
+        const CORPUS: &str = "tests/corpus/bench-group-256";
+        let read = |module: String, folder: &str| {
+            let case = fs::read(harness::path(format!("{folder}/mapreduce_{name}.json"))).ok()?;
+            Some(Self { bitcode: fs::read(harness::path(module)).ok()?, case: must(serde_json::from_slice(&case)) })
         };
-        let read = |extension| must(fs::read(harness::path(format!("{folder}/mapreduce_{name}.{extension}"))));
-        Self { bitcode: read("bc"), case: must(serde_json::from_slice(&read("json"))) }
+        let folder = match (checked, name) {
+            (true, _) => "target/bench/modules/checked",
+            (false, "field_dims") => "target/bench/modules/inbounds",
+            (false, _) => CORPUS,
+        };
+        let module = read(format!("{folder}/mapreduce_{name}.bc"), folder)
+            .or_else(|| read("target/bench/checked_sum.bc".into(), CORPUS).filter(|_| checked && name == "sum_f32"));
+        if module.is_none() {
+            eprintln!(
+                "left out: {name}{}, which needs `make bench-modules`",
+                if checked { " with checks" } else { "" }
+            );
+        }
+        module
     }
 
     /// SPIR-V that got the small launch right in a child process.

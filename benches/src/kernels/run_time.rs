@@ -34,8 +34,8 @@ impl Timed<'_> {
         self.times.iter().find(|(it, _)| *it == contender).map(|(_, series)| series)
     }
 
-    fn ours(&self, checked: bool) -> &Series {
-        self.of(Contender::Julia { back_end: BackEnd::Spirvgen, checked }).expect("spirvgen is never left out")
+    fn ours(&self, checked: bool) -> Option<&Series> {
+        self.of(Contender::Julia { back_end: BackEnd::Spirvgen, checked })
     }
 
     fn peers(&self, checked: bool) -> [Option<&Series>; 2] {
@@ -44,11 +44,11 @@ impl Timed<'_> {
 
     fn against_faster_peer(&self, checked: bool) -> Option<Series> {
         let faster = self.peers(checked).into_iter().flatten().min_by(|a, b| a.median().total_cmp(&b.median()));
-        faster.map(|peer| self.ours(checked).over(peer))
+        Some(self.ours(checked)?.over(faster?))
     }
 
     fn cost_of_checks(&self) -> Option<Series> {
-        Some(self.ours(true).over(self.ours(false)))
+        Some(self.ours(true)?.over(self.ours(false)?))
     }
 }
 
@@ -111,7 +111,7 @@ fn build(device: &Device, back_ends: &Guarded, in_c: &Program, name: &str) -> Re
     let mut kernels =
         vec![(Contender::OpenClC, Kernel::create(in_c, name)?), (Contender::Copy, Kernel::create(in_c, "copy")?)];
     for checked in [false, true] {
-        let module = Module::load(name, checked);
+        let Some(module) = Module::load(name, checked) else { continue };
         for (back_end, spirv) in module.outputs(back_ends)? {
             kernels.push((Contender::Julia { back_end, checked }, module.kernel(device, &spirv)?));
         }
@@ -125,8 +125,7 @@ fn report(all: &[&Timed]) {
         [|it| it.against_faster_peer(false), |it| it.against_faster_peer(true), |it| it.cost_of_checks()];
     for timed in all {
         let [translator, llvm] = timed.peers(false);
-        let times =
-            [Some(timed.ours(false)), translator, llvm, timed.of(Contender::OpenClC), timed.of(Contender::Copy)];
+        let times = [timed.ours(false), translator, llvm, timed.of(Contender::OpenClC), timed.of(Contender::Copy)];
         let times = times.map(|time| table::or_dash(time.map(table::milliseconds)));
         let ratios = ratios.map(|ratio| table::or_dash(ratio(timed)));
         table::row([timed.reduction.name.into()].into_iter().chain(times).chain(ratios));
@@ -152,7 +151,7 @@ pub fn run(settings: &Settings) -> Result<()> {
     // After a failure, what was measured before it is still reported.
     let outcome: Result<()> = chosen.chunk_by(|a, b| a.module == b.module).try_for_each(|sharing| {
         let kernels = build(&device, &back_ends, &in_c, sharing[0].module)?;
-        let module = Module::load(sharing[0].module, false);
+        let Some(module) = Module::load(sharing[0].module, false) else { continue };
         for reduction in sharing {
             for &size in sizes {
                 let data = Uploaded::new(&device, (reduction.problem)(1 << size, most_groups))?;
