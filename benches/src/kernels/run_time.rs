@@ -151,7 +151,7 @@ pub fn run(settings: &Settings) -> Result<()> {
     // After a failure, what was measured before it is still reported.
     let outcome: Result<()> = chosen.chunk_by(|a, b| a.module == b.module).try_for_each(|sharing| {
         let kernels = build(&device, &back_ends, &in_c, sharing[0].module)?;
-        let Some(module) = Module::load(sharing[0].module, false) else { continue };
+        let Some(module) = Module::load(sharing[0].module, false) else { return Ok(()) };
         for reduction in sharing {
             for &size in sizes {
                 let data = Uploaded::new(&device, (reduction.problem)(1 << size, most_groups))?;
