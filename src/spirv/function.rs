@@ -97,8 +97,9 @@ impl Body<'_, '_> {
             });
         }
         let function_type = out.declare_type(Op::TypeFunction, &types);
-        let control =
-            if f.no_inline && f.kernel.is_none() { FunctionControl::DONT_INLINE } else { FunctionControl::NONE };
+        // Intel's CPU runtime can crash on a function that returns a struct and may not be inlined.
+        let stays = f.no_inline && f.kernel.is_none() && f.returns.len() < 2;
+        let control = if stays { FunctionControl::DONT_INLINE } else { FunctionControl::NONE };
         out.code.put(Op::Function, &[types[0], function, control.bits(), function_type]);
         out.name(function, &f.name);
         let mut casts = Vec::new();

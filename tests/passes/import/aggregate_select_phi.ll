@@ -1,6 +1,4 @@
 ; Aggregates become their scalars, through select, phi, nested insert, arguments and returns.
-; Intel's CPU runtime 2026.2 crashes in its own optimizer on this valid module, unless it may inline the call.
-;; platforms Pocl PoclCuda
 ;; options
 ;; options driver=intel-gpu
 ;; run k 2/1
