@@ -1,9 +1,10 @@
-//! Removes PoCL's chance to miscompile a branch that decides about a barrier.
+//! Removes PoCL's chance to miscompile a branch that decides about a barrier, or a load before one.
 //!
 //! PoCL has two ways to turn a kernel into loops over its work-items. The usual one copies the code after a
 //! merge once for each edge, and sends every work-item the way of the first: it is only right for plain shapes.
+//! It also repeats a load after a barrier, where it should have kept the value.
 //! The other is right for all, a little slower, and chosen when a loop with a barrier has two exits. So a kernel
-//! of any other shape starts with such a loop, which it leaves at once.
+//! that would go wrong starts with such a loop, which it leaves at once.
 
 use crate::ir::cfg::{Cfg, Loops, neighbours};
 use crate::ir::*;
@@ -16,11 +17,65 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     }
     let has_barrier = module.reaches(|f| f.any(|inst| inst.op.is_collective()));
     let is_barrier = |op: Op| op.is_collective() || matches!(op, Op::Call(callee) if has_barrier[callee.index()]);
-    let is_intricate = module.reaches(|f| f.any(|inst| is_barrier(inst.op)) && !is_plain(f, is_barrier));
+    let is_intricate = module.reaches(|f| {
+        f.any(|inst| is_barrier(inst.op)) && (keeps_load(module, f, is_barrier) || !is_plain(f, is_barrier))
+    });
     for id in module.kernels().filter(|id| is_intricate[id.index()]).collect::<Vec<_>>() {
         add_loop_with_two_exits(&mut module[id]);
         report.changed("kernels marked for PoCL's general barrier handling", 1);
     }
+}
+
+/// Whether a value that follows from shared memory, and from no loop without a barrier, is used after a later barrier.
+fn keeps_load(module: &Module, f: &Function, is_barrier: impl Fn(Op) -> bool) -> bool {
+    // For each value: in which stretch between barriers it was read, and whether it depends on a loop.
+    let (mut read_in, mut from_loop) = (vec![None; f.values.len()], vec![false; f.values.len()]);
+    let cfg = Cfg::new(f);
+    let waits = (0..f.blocks.len()).filter(|&block| f.blocks[block].insts.iter().any(|&it| is_barrier(f[it].op)));
+    let (loops, mut repeats) = (cfg.loops(), vec![false; f.blocks.len()]);
+    for block in waits {
+        std::iter::successors(loops.innermost[block], |&it| loops.outer[it]).for_each(|header| repeats[header] = true);
+    }
+    let (mut ends, mut stretches) = (vec![None; f.blocks.len()], 0..);
+    for &index in &cfg.dominators.order {
+        let (block, is_header) = (&f.blocks[index], cfg.latches(index).next().is_some());
+        let mut before = neighbours(&cfg.predecessors, index).filter_map(|from| ends[from]);
+        let inherited = before.next().filter(|&first| before.all(|other| other == first));
+        let mut stretch = inherited.filter(|_| !repeats[index]).or_else(|| stretches.next());
+        for param in block.params.iter().filter(|_| is_header) {
+            (read_in[param.index()], from_loop[param.index()]) = (None, !repeats[index]);
+        }
+        for &value in &block.insts {
+            let Inst { op, flags, ref args, .. } = f[value];
+            if is_barrier(op) {
+                stretch = stretches.next();
+            }
+            if args.iter().any(|arg| read_in[arg.index()].is_some_and(|it| Some(it) != stretch)) {
+                return true;
+            }
+            let reads = match op {
+                Op::Load(_) => {
+                    !matches!(f[args[0]].ty, Type::Ptr(Space::Private | Space::Constant)) && !flags.has(Flags::VOLATILE)
+                }
+                Op::Call(callee) => !module[callee].is_helper,
+                _ => false,
+            };
+            from_loop[value.index()] = args.iter().any(|arg| from_loop[arg.index()]);
+            let follows = reads || args.iter().any(|arg| read_in[arg.index()].is_some());
+            read_in[value.index()] = stretch.filter(|_| follows && !from_loop[value.index()]);
+        }
+        if block.exit.operands().any(|it| read_in[it.index()].is_some_and(|it| Some(it) != stretch)) {
+            return true;
+        }
+        // The driver may turn a phi into a select.
+        for edge in &block.exit.edges {
+            for (arg, param) in edge.args.iter().zip(&f[edge.to].params) {
+                read_in[param.index()] = read_in[param.index()].or(read_in[arg.index()]);
+            }
+        }
+        ends[index] = stretch;
+    }
+    false
 }
 
 /// Whether every branch that decides about a barrier is of a kind that OpenCL C kernels commonly have.

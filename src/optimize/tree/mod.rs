@@ -59,10 +59,9 @@ impl PerItem {
         b.store(address, value, Align::of(self.1), Flags::NONE);
     }
 
-    fn load(&self, b: &mut Builder, item: Value) -> Value {
+    fn load(&self, b: &mut Builder, item: Value, flags: Flags) -> Value {
         let address = self.address(b, item);
-        let value =
-            b.load(if self.1 == Type::BOOL { Type::I8 } else { self.1 }, address, Align::of(self.1), Flags::NONE);
+        let value = b.load(if self.1 == Type::BOOL { Type::I8 } else { self.1 }, address, Align::of(self.1), flags);
         if self.1 == Type::BOOL { b.cmp(Cmp::Ne, value, 0) } else { value }
     }
 }
@@ -103,8 +102,9 @@ fn serialize(module: &mut Module, f: &mut Function, cfg: &Cfg, natural: &Loop, p
         });
     });
     b.op(plan.barrier, Type::Void, &[]);
+    // Volatile, or PoCL could repeat the load after a later barrier.
     let results: Vec<(Value, Value)> =
-        carried.iter().map(|(index, array)| (natural.next[*index], array.load(&mut b, own))).collect();
+        carried.iter().map(|(index, array)| (natural.next[*index], array.load(&mut b, own, Flags::VOLATILE))).collect();
     let leaving = b.f[plan.test].exit.edges[1 - plan.staying].clone();
     let end = b.f.add_block(&[]);
     b.jump(end, &[]);
@@ -139,10 +139,10 @@ fn one_item(
         rebuild(b, value, &mut known, &is_uniform)
     });
     let mut known = with_id(b, item);
-    known.extend(passed.iter().map(|(value, array)| (*value, array.load(b, item))));
+    known.extend(passed.iter().map(|(value, array)| (*value, array.load(b, item, Flags::NONE))));
     plan.recomputed.iter().for_each(|&value| _ = rebuild(b, value, &mut known, &is_uniform));
     let mut state = Values::from_slice(round);
-    carried.iter().for_each(|(index, array)| state[*index] = array.load(b, item));
+    carried.iter().for_each(|(index, array)| state[*index] = array.load(b, item, Flags::NONE));
 
     let (blocks, copies) = b.f.copy_blocks(&natural.body);
     b.jump(blocks[0], &state);
