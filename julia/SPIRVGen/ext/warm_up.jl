@@ -3,7 +3,8 @@
 using .GPUCompiler: @compile_workload
 
 # Before Julia 1.12, and on Windows, device code that is compiled now can leak into the host's cache.
-const WITH_RUNTIME = VERSION >= v"1.12" && !Sys.iswindows()
+# GPUCompiler 1 would save this target's runtime in the one file that all SPIR-V clients of a depot share.
+const WITH_RUNTIME = VERSION >= v"1.12" && !Sys.iswindows() && pkgversion(GPUCompiler) >= v"2"
 
 function sample_kernel(array)
     for index in eachindex(array)
