@@ -11,6 +11,9 @@ use crate::ir::*;
 use crate::report::Report;
 use crate::target::Target;
 
+/// The analysis can take quadratic time, and the general way is always right.
+const MAX_BLOCKS: usize = 2000;
+
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     if !target.needs_plain_barriers() || !module.functions.iter().any(|f| f.any(|inst| inst.op.is_collective())) {
         return;
@@ -18,7 +21,8 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     let has_barrier = module.reaches(|f| f.any(|inst| inst.op.is_collective()));
     let is_barrier = |op: Op| op.is_collective() || matches!(op, Op::Call(callee) if has_barrier[callee.index()]);
     let is_intricate = module.reaches(|f| {
-        f.any(|inst| is_barrier(inst.op)) && (keeps_load(module, f, is_barrier) || !is_plain(f, is_barrier))
+        f.any(|inst| is_barrier(inst.op))
+            && (f.blocks.len() > MAX_BLOCKS || keeps_load(module, f, is_barrier) || !is_plain(f, is_barrier))
     });
     for id in module.kernels().filter(|id| is_intricate[id.index()]).collect::<Vec<_>>() {
         add_loop_with_two_exits(&mut module[id]);
