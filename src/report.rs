@@ -51,10 +51,12 @@ impl Report {
     }
 
     pub fn changed(&mut self, what: &'static str, count: usize) {
+        if count == 0 {
+            return;
+        }
         match self.changes.iter_mut().find(|change| change.what == what && change.pass == self.pass) {
             Some(change) => change.count += count,
-            None if count > 0 => self.changes.push(Change { pass: self.pass, what, count }),
-            None => {}
+            None => self.changes.push(Change { pass: self.pass, what, count }),
         }
     }
 

@@ -30,7 +30,7 @@ impl Function {
     pub fn retype(&mut self, old: Type, new: Type) {
         let types = self.values.iter_mut().map(|inst| &mut inst.ty).chain(&mut self.returns);
         types.filter(|ty| **ty == old).for_each(|ty| *ty = new);
-        let is_idle = |f: &Self, inst: &Inst| inst.op == Op::Bitcast && f[inst.args[0]].ty == inst.ty;
+        let is_idle = |f: &Self, inst: &Inst| matches!(inst.op, Op::Bitcast) && f[inst.args[0]].ty == inst.ty;
         self.rewrite(is_idle, |b, cast| b.f[cast].args[0].into());
     }
 
@@ -41,7 +41,7 @@ impl Function {
         wanted: impl Fn(&Function, &Inst) -> bool,
         mut rewrite: impl FnMut(&mut Builder, Value) -> Rewrite,
     ) -> usize {
-        if !self.any(|inst| wanted(self, inst)) {
+        if !self.may_hold(|inst| wanted(self, inst)) {
             return 0;
         }
         let (mut count, mut rest) = (0, Vec::new());

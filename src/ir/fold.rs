@@ -42,7 +42,7 @@ impl Builder<'_> {
         match *args {
             [value] => self.fold_cast(op, ty, value),
             [left, right] => self.fold_binary(op, ty, left, right),
-            [condition, then, otherwise] if op == Op::Select => match self.f[condition].op {
+            [condition, then, otherwise] if matches!(op, Op::Select) => match self.f[condition].op {
                 Op::Const(0) => Some(otherwise),
                 Op::Const(_) => Some(then),
                 _ => (then == otherwise).then_some(then),

@@ -64,8 +64,10 @@ pub struct Function {
     pub values: Vec<Inst>,
     /// The first is the entry. Its parameters are the function's, and no edge leads to it.
     pub blocks: Vec<BlockData>,
-    constants: FxHashMap<(Op, Type), Value>,
-    has_replacements: bool,
+    /// By bits or id, and type. An entry is only a guess, since passes change types and operations in place.
+    constants: FxHashMap<(u64, bool, Type), Value>,
+    /// The values that have become aliases since the uses were last updated.
+    replaced: Vec<Value>,
 }
 
 arena!(Function, values, Value, Inst);
@@ -156,13 +158,19 @@ impl Function {
     }
 
     fn intern(&mut self, op: Op, ty: Type) -> Value {
-        if let Some(&known) = self.constants.get(&(op, ty))
-            && (self[known].op, self[known].ty) == (op, ty)
+        let key_of = |op, ty| match op {
+            Op::Const(bits) => Some((bits, false, ty)),
+            Op::Global(id) => Some((id.index() as u64, true, ty)),
+            _ => None,
+        };
+        let key = key_of(op, ty).expect("a constant or a global");
+        if let Some(&known) = self.constants.get(&key)
+            && key_of(self[known].op, self[known].ty) == Some(key)
         {
             return known;
         }
         let value = self.add_plain(op, ty, Values::new());
-        self.constants.insert((op, ty), value);
+        self.constants.insert(key, value);
         value
     }
 
@@ -225,8 +233,24 @@ impl Function {
         self.insts().any(|(_, inst)| test(inst))
     }
 
+    /// Whether any value passes `test`, be it dead. This is several times as quick as a walk through the blocks.
+    pub fn may_hold(&self, test: impl Fn(&Inst) -> bool) -> bool {
+        self.values.iter().any(test)
+    }
+
+    /// The instructions of a kind that most functions lack.
+    pub fn find(&self, test: impl Fn(Op) -> bool) -> impl Iterator<Item = (Value, &Inst)> {
+        let blocks = if self.may_hold(|inst| test(inst.op)) { &self.blocks[..] } else { &[] };
+        let values = blocks.iter().flat_map(|block| &block.insts);
+        values.map(|&value| (value, &self[value])).filter(move |(_, inst)| test(inst.op))
+    }
+
+    pub fn has(&self, test: impl Fn(Op) -> bool) -> bool {
+        self.find(test).next().is_some()
+    }
+
     pub fn calls(&self) -> impl Iterator<Item = (Value, FunctionId)> + '_ {
-        self.insts()
+        self.find(|op| matches!(op, Op::Call(_)))
             .filter_map(|(value, inst)| if let Op::Call(callee) = inst.op { Some((value, callee)) } else { None })
     }
 
@@ -261,6 +285,9 @@ impl Function {
     /// The globals in use, with repeats.
     pub fn global_values(&self) -> Vec<(Value, GlobalId)> {
         let mut globals = Vec::new();
+        if !self.may_hold(|inst| matches!(inst.op, Op::Global(_))) {
+            return globals;
+        }
         self.for_each_use(|value| {
             if let Op::Global(id) = self[value].op {
                 globals.push((value, id));
@@ -317,13 +344,16 @@ impl Function {
 
     /// Makes `old` stand for `new`. Call [`Self::apply_replacements`] before the uses are read again.
     pub fn replace(&mut self, old: Value, new: Value) {
-        self.has_replacements = true;
+        self.replaced.push(old);
         self[old].op = Op::Alias;
         self[old].args = smallvec![new];
     }
 
-    pub fn resolve(&self, value: Value) -> Value {
-        resolve(&self.values, value)
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Op::Alias = self[value].op {
+            value = self[value].args[0];
+        }
+        value
     }
 
     /// Lets every replaced value on the way from `value` stand directly for the last.
@@ -335,23 +365,26 @@ impl Function {
     }
 
     pub fn resolve_args(&mut self, value: Value) {
-        for index in 0..if self.has_replacements { self[value].args.len() } else { 0 } {
+        for index in 0..if self.replaced.is_empty() { 0 } else { self[value].args.len() } {
             self[value].args[index] = self.resolve(self[value].args[index]);
         }
     }
 
     pub fn apply_replacements(&mut self) {
-        if !self.has_replacements {
+        if self.replaced.is_empty() {
             return;
         }
-        (0..self.values.len()).for_each(|index| self.shorten(Value::new(index)));
-        let mut blocks = std::mem::take(&mut self.blocks);
-        for block in &mut blocks {
-            block.insts.retain(|&value| self[value].op != Op::Alias);
-            block.insts.iter().for_each(|&value| self.resolve_args(value));
-            block.exit.operands_mut().for_each(|operand| *operand = resolve(&self.values, *operand));
+        let mut current: Vec<Value> = (0..self.values.len()).map(Value::new).collect();
+        for value in std::mem::take(&mut self.replaced) {
+            self.shorten(value);
+            current[value.index()] = self.resolve(value);
         }
-        (self.blocks, self.has_replacements) = (blocks, false);
+        let update = |value: &mut Value| *value = current[value.index()];
+        self.values.iter_mut().for_each(|inst| inst.args.iter_mut().for_each(update));
+        for block in &mut self.blocks {
+            block.insts.retain(|&value| current[value.index()] == value);
+            block.exit.operands_mut().for_each(update);
+        }
     }
 
     /// Moves the instructions from `position` on, and the exit, to a new block that `block` jumps to.
@@ -369,11 +402,4 @@ impl Function {
         self[middle].exit = Exit::jump(edge);
         middle
     }
-}
-
-fn resolve(values: &[Inst], mut value: Value) -> Value {
-    while values[value.index()].op == Op::Alias {
-        value = values[value.index()].args[0];
-    }
-    value
 }

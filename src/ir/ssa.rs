@@ -126,7 +126,7 @@ impl Function {
     /// Moves every variable to the top of the entry block, the one place where SPIR-V allows it.
     pub fn hoist_allocas(&mut self) {
         let is_alloca = |op| matches!(op, Op::Alloca { .. });
-        let allocas: Vec<Value> = self.insts().filter(|(_, inst)| is_alloca(inst.op)).map(|(value, _)| value).collect();
+        let allocas: Vec<Value> = self.find(is_alloca).map(|(value, _)| value).collect();
         if !self[Self::ENTRY].insts.starts_with(&allocas) {
             let values = &self.values;
             self.blocks.iter_mut().for_each(|block| block.insts.retain(|value| !is_alloca(values[value.index()].op)));

@@ -15,14 +15,20 @@ use crate::target::Target;
 const MAX_BLOCKS: usize = 2000;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
-    if !target.needs_plain_barriers() || !module.functions.iter().any(|f| f.any(|inst| inst.op.is_collective())) {
+    if !target.needs_plain_barriers() || !module.functions.iter().any(|f| f.has(Op::is_collective)) {
         return;
     }
-    let has_barrier = module.reaches(|f| f.any(|inst| inst.op.is_collective()));
+    let has_barrier = module.reaches(|f| f.has(Op::is_collective));
     let is_barrier = |op: Op| op.is_collective() || matches!(op, Op::Call(callee) if has_barrier[callee.index()]);
     let is_intricate = module.reaches(|f| {
-        f.any(|inst| is_barrier(inst.op))
-            && (f.blocks.len() > MAX_BLOCKS || keeps_load(module, f, is_barrier) || !is_plain(f, is_barrier))
+        let waits: Vec<bool> =
+            f.blocks.iter().map(|it| it.insts.iter().any(|&value| is_barrier(f[value].op))).collect();
+        if !waits.contains(&true) || f.blocks.len() > MAX_BLOCKS {
+            return waits.contains(&true);
+        }
+        let cfg = Cfg::new(f);
+        let shapes = Shapes { loops: cfg.loops(), cfg, waits };
+        keeps_load(module, f, &shapes, is_barrier) || !is_plain(f, &shapes)
     });
     for id in module.kernels().filter(|id| is_intricate[id.index()]).collect::<Vec<_>>() {
         add_loop_with_two_exits(&mut module[id]);
@@ -31,13 +37,11 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
 }
 
 /// Whether a value that follows from shared memory, and from no loop without a barrier, is used after a later barrier.
-fn keeps_load(module: &Module, f: &Function, is_barrier: impl Fn(Op) -> bool) -> bool {
+fn keeps_load(module: &Module, f: &Function, shapes: &Shapes, is_barrier: impl Fn(Op) -> bool) -> bool {
     // For each value: in which stretch between barriers it was read, and whether it depends on a loop.
     let (mut read_in, mut from_loop) = (vec![None; f.values.len()], vec![false; f.values.len()]);
-    let cfg = Cfg::new(f);
-    let waits = (0..f.blocks.len()).filter(|&block| f.blocks[block].insts.iter().any(|&it| is_barrier(f[it].op)));
-    let (loops, mut repeats) = (cfg.loops(), vec![false; f.blocks.len()]);
-    for block in waits {
+    let (Shapes { cfg, loops, .. }, mut repeats) = (shapes, vec![false; f.blocks.len()]);
+    for block in shapes.waiting() {
         std::iter::successors(loops.innermost[block], |&it| loops.outer[it]).for_each(|header| repeats[header] = true);
     }
     let (mut ends, mut stretches) = (vec![None; f.blocks.len()], 0..);
@@ -83,19 +87,13 @@ fn keeps_load(module: &Module, f: &Function, is_barrier: impl Fn(Op) -> bool) ->
 }
 
 /// Whether every branch that decides about a barrier is of a kind that OpenCL C kernels commonly have.
-fn is_plain(f: &Function, is_barrier: impl Fn(Op) -> bool) -> bool {
-    let cfg = Cfg::new(f);
-    let waits: Vec<bool> = f.blocks.iter().map(|block| block.insts.iter().any(|&it| is_barrier(f[it].op))).collect();
-    let controllers = cfg.controllers(&cfg.post_dominators(|_, _| true), |_, _| true);
-    let first = (0..waits.len()).filter(|&block| waits[block]).flat_map(|block| neighbours(&controllers, block));
+fn is_plain(f: &Function, shapes: &Shapes) -> bool {
+    let controllers = shapes.cfg.controllers(&shapes.cfg.post_dominators(|_, _| true), |_, _| true);
+    let first = shapes.waiting().flat_map(|block| neighbours(&controllers, block));
     let decides = cfg::reachable(&controllers, first);
     // PoCL compiles a kernel for one group size, and such a branch is gone by then.
     let mut branches: Vec<usize> =
-        (0..waits.len()).filter(|&it| decides[it] && !f.follows_from_group_size(f.blocks[it].exit.args[0])).collect();
-    if branches.is_empty() {
-        return true;
-    }
-    let shapes = Shapes { loops: cfg.loops(), cfg: &cfg, waits: &waits };
+        (0..decides.len()).filter(|&it| decides[it] && !f.follows_from_group_size(f.blocks[it].exit.args[0])).collect();
     let exits: Vec<(usize, usize)> = branches.iter().filter_map(|&block| shapes.loop_exit(block)).collect();
     let is_only_exit =
         |block| shapes.loop_exit(block).is_some_and(|it| exits.iter().filter(|other| other.0 == it.0).count() == 1);
@@ -107,13 +105,18 @@ fn is_plain(f: &Function, is_barrier: impl Fn(Op) -> bool) -> bool {
     }
 }
 
-struct Shapes<'a> {
-    cfg: &'a Cfg,
+struct Shapes {
+    cfg: Cfg,
     loops: Loops,
-    waits: &'a [bool],
+    /// Whether a block has a barrier.
+    waits: Vec<bool>,
 }
 
-impl Shapes<'_> {
+impl Shapes {
+    fn waiting(&self) -> impl Iterator<Item = usize> {
+        (0..self.waits.len()).filter(|&block| self.waits[block])
+    }
+
     /// The first block from `block` on that branches, returns, waits, or is entered from elsewhere too.
     fn landing(&self, mut block: usize) -> usize {
         while let ([next], [_], false) =
@@ -145,7 +148,7 @@ impl Shapes<'_> {
 
     /// Whether a branch is an early return, in a kernel that does not branch after its last barrier either.
     fn is_lone_return(&self, block: usize) -> bool {
-        let ahead = cfg::reachable(&self.cfg.predecessors, (0..self.waits.len()).filter(|&it| self.waits[it]));
+        let ahead = cfg::reachable(&self.cfg.predecessors, self.waiting());
         let is_last = |it: usize| neighbours(&self.cfg.successors, it).all(|to| !ahead[to]);
         let returns = neighbours(&self.cfg.successors, block).filter(|&to| !ahead[to]).count();
         self.loops.innermost[block].is_none()

@@ -13,8 +13,7 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     let is_soft = move |ty: Type| ty == Type::BFloat || (ty == Type::Half && !has_half);
     let mut helpers = Helpers::new(module);
     for f in &mut module.functions {
-        if !f.values.iter().any(|inst| inst.ty.is_float() && inst.ty.bits() == 16)
-            && !f.returns.iter().any(|&ty| is_soft(ty))
+        if !f.may_hold(|inst| matches!(inst.ty, Type::Half | Type::BFloat)) && !f.returns.iter().any(|&ty| is_soft(ty))
         {
             continue;
         }

@@ -6,7 +6,7 @@ use crate::report::Report;
 pub fn run(module: &mut Module, report: &mut Report) {
     let mut crosses_calls = false;
     for f in &mut module.functions {
-        let frozen: Vec<Value> = f.insts().filter(|(_, inst)| inst.op == Op::Freeze).map(|(value, _)| value).collect();
+        let frozen: Vec<Value> = f.find(|op| matches!(op, Op::Freeze)).map(|(value, _)| value).collect();
         if frozen.is_empty() {
             continue;
         }
@@ -27,7 +27,7 @@ fn define(f: &mut Function, chosen: impl Fn(Value) -> bool) {
         |_, inst| inst.flags != Flags::NONE || matches!(inst.op, Op::Freeze | Op::Shl | Op::LShr | Op::AShr),
         |b, value| {
             let Inst { op, ty, flags, .. } = b.f[value];
-            if op == Op::Freeze {
+            if let Op::Freeze = op {
                 return b.f[value].args[0].into();
             }
             if chosen(value) {

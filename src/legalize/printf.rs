@@ -16,7 +16,7 @@ type Text = (GlobalId, u64);
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     let mut choices: FxHashMap<(usize, Value), Vec<Option<Vec<Text>>>> = FxHashMap::default();
     for (index, f) in module.functions.iter().enumerate() {
-        for (call, inst) in f.insts().filter(|(_, inst)| inst.op == Op::PRINTF) {
+        for (call, inst) in f.find(|op| matches!(op, Op::PRINTF)) {
             let texts = |&arg: &Value| f[arg].ty.is_ptr().then(|| possible_texts(module, index, arg)).flatten();
             choices.insert((index, call), inst.args.iter().map(texts).collect());
         }
@@ -24,7 +24,7 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     let mut printer = Printer { globals: &mut module.globals, formats: FxHashMap::default(), target };
     for (index, f) in module.functions.iter_mut().enumerate().filter(|_| !choices.is_empty()) {
         f.rewrite(
-            |_, inst| inst.op == Op::PRINTF,
+            |_, inst| matches!(inst.op, Op::PRINTF),
             |b, call| {
                 let args = b.f[call].args.clone();
                 let printed = printer.choose(b, &args, &choices[&(index, call)], &mut Vec::new());
@@ -40,7 +40,7 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
 /// C widens a Float32 argument, and OpenCL does not on a device without Float64.
 pub fn pass_floats_unwidened(f: &mut Function) {
     f.rewrite(
-        |_, inst| inst.op == Op::PRINTF,
+        |_, inst| matches!(inst.op, Op::PRINTF),
         |b, call| {
             for (index, arg) in b.f[call].args.clone().into_iter().enumerate() {
                 b.f[call].args[index] = match (b.f[arg].op, b.ty(arg)) {

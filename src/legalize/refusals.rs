@@ -13,9 +13,14 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         }
     }
     let mut finished = vec![false; module.functions.len()];
+    let is_suspect = |op: Op| {
+        matches!(op, Op::Call(_) | Op::Atomic(..) | Op::Group(..))
+            || op.is_for_sub_group()
+            || !target.has(Feature::Fp64)
+    };
     for id in module.callees_first(module.kernels()) {
         let f = &module[id];
-        for (_, inst) in f.insts() {
+        for (_, inst) in f.find(is_suspect) {
             if let Op::Call(callee) = inst.op
                 && !finished[callee.index()]
             {
@@ -44,7 +49,7 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
 
 /// OpenCL.jl asks for a size in every kernel, and few can tell.
 fn drop_sub_group_sizes(module: &mut Module, report: &mut Report) {
-    let can_tell = module.reaches(|f| f.any(|inst| inst.op.is_for_sub_group()));
+    let can_tell = module.reaches(|f| f.has(Op::is_for_sub_group));
     for (f, can_tell) in module.functions.iter_mut().zip(can_tell) {
         if f.kernel.as_mut().and_then(|kernel| kernel.sub_group_size.take()).is_some() && can_tell {
             let what = format!("the sub-group size of `{}`: it needs the feature `subgroups` and SPIR-V 1.1", f.name);

@@ -17,7 +17,9 @@ pub(super) struct Body<'m, 'a, 'i> {
     pool: Vec<Value>,
     /// How deep the constant that is being imported is nested.
     pub depth: usize,
-    /// Variables that were allocated after the entry block.
+    /// Whether a loop can have begun at or before the block that is being imported.
+    pub may_repeat: bool,
+    /// Variables that were allocated in such a block.
     pub late_allocas: Vec<Value>,
 }
 
@@ -39,7 +41,7 @@ impl<'m> Importer<'m, '_> {
         b.loc = blocks[0].instructions().next().map_or(b.loc, |first| self.lines.add(first));
         let values = FxHashMap::with_capacity_and_hasher(expected, Default::default());
         let pool = Vec::with_capacity(expected);
-        let mut body = Body { importer: self, b, values, pool, depth: 0, late_allocas: Vec::new() };
+        let mut body = Body { importer: self, b, values, pool, depth: 0, may_repeat: false, late_allocas: Vec::new() };
         match if is_kernel { body.kernel_params(source) } else { body.params(source) } {
             Ok(()) => body.blocks(&blocks),
             Err(refusal) => body.refuse(refusal),
@@ -121,8 +123,14 @@ impl<'m> Body<'m, '_, '_> {
         // One of LLVM's blocks can become several, and its terminator goes into the last.
         let mut ends = vec![None; sources.len()];
         let mut phis = Vec::new();
+        let back_edges = |&from: &usize| {
+            let starts = &starts;
+            cfg::neighbours(&graph, from).map(|to| starts[to]).filter(move |&to| to <= starts[from])
+        };
+        let first_header = order.iter().flat_map(back_edges).min();
         for &node in &order {
             self.b.block = starts[node];
+            self.may_repeat |= first_header == Some(starts[node]);
             self.b.f[starts[node]].insts.reserve(16);
             for instruction in sources[node].instructions() {
                 self.b.loc = self.importer.lines.add(instruction);
@@ -253,9 +261,6 @@ impl<'m> Body<'m, '_, '_> {
         let cfg = Cfg::new(f);
         let (homes, cycles) = (f.homes(), cfg.cycles());
         self.late_allocas.retain(|alloca| cycles[homes[alloca.index()].index()].is_some());
-        if self.late_allocas.is_empty() {
-            return;
-        }
         let mut kept: Vec<Value> = f.blocks.iter().flat_map(|block| block.exit.operands()).collect();
         for (_, inst) in f.insts() {
             // A callee that gets no other pointer and returns none has nowhere to keep one.

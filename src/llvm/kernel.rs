@@ -100,7 +100,7 @@ impl<'m> Importer<'m, '_> {
     /// GPUCompiler can leave the size on the module's other functions alone. It counts if a kernel can tell.
     pub(super) fn set_sub_group_sizes(&mut self, functions: impl Iterator<Item = Val<'m>>) {
         let size = |function: Val| Some(*function.metadata_numbers("intel_reqd_sub_group_size")?.first()? as u32);
-        let can_tell = self.module.functions.iter().any(|f| f.any(|inst| inst.op.is_for_sub_group()));
+        let can_tell = self.module.functions.iter().any(|f| f.has(Op::is_for_sub_group));
         let inherited = functions.filter(|f| can_tell && f.calling_convention() != SPIR_KERNEL).find_map(size);
         for (f, &(source, _)) in self.module.functions.iter_mut().zip(&self.needed) {
             if let Some(kernel) = &mut f.kernel {

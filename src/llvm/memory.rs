@@ -45,7 +45,7 @@ impl<'m> Body<'m, '_, '_> {
             return Err(Refusal::new("a dynamic `alloca`", hint));
         };
         let variable = self.variable(source.allocated(), count, alignment(source))?;
-        if self.b.block != Function::ENTRY {
+        if self.may_repeat {
             self.late_allocas.push(variable);
         }
         Ok(smallvec![self.b.reinterpret(variable, scalar(source.ty())?)])
@@ -58,7 +58,7 @@ impl<'m> Body<'m, '_, '_> {
         }
         let in_bounds = gep.is_in_bounds();
         let mut ty = gep.source_element();
-        self.importer.types.size(ty)?;
+        let size = self.importer.types.size(ty)?;
         // Constant steps in a row make one addition.
         let mut pending = 0u64;
         for position in 1..gep.operand_count() {
@@ -72,11 +72,7 @@ impl<'m> Body<'m, '_, '_> {
                 ty = child(ty, field);
                 continue;
             }
-            let stride = if position == 1 {
-                self.importer.types.layout.size(ty)
-            } else {
-                self.importer.types.child_offset(ty, 1)
-            };
+            let stride = if position == 1 { size } else { self.importer.types.child_offset(ty, 1) };
             ty = if position == 1 { ty } else { ty.element() };
             if let Some(index) = known {
                 pending = pending.wrapping_add(index.wrapping_mul(stride));

@@ -32,6 +32,7 @@ pub struct Shape {
 struct Measure {
     scalars: u64,
     depth: usize,
+    size: u64,
 }
 
 pub struct Types<'m> {
@@ -97,38 +98,44 @@ pub fn is_bit_packed(ty: Ty) -> bool {
 impl<'m> Types<'m> {
     pub fn new(layout: DataLayout<'m>) -> Self {
         let shapes = FxHashMap::with_capacity_and_hasher(14, Default::default());
-        Self { layout, measures: FxHashMap::with_capacity_and_hasher(7, Default::default()), shapes }
+        Self { layout, measures: FxHashMap::with_capacity_and_hasher(28, Default::default()), shapes }
     }
 
     /// Checks the limits that make it safe to recurse on a type and to ask LLVM for its layout.
     fn measure(&mut self, ty: Ty<'m>, above: usize) -> Result<Measure> {
-        let Some(count) = child_count(ty) else {
-            let sized = ty.is_sized() && !matches!(ty.kind(), LLVMScalableVectorTypeKind | LLVMTargetExtTypeKind);
-            return if sized { Ok(Measure { scalars: 1, depth: 0 }) } else { Err(unsupported(ty)) };
-        };
         if let Some(&known) = self.measures.get(&ty) {
             return Ok(known);
         }
+        let (scalars, depth) = match child_count(ty) {
+            Some(count) => self.measure_children(ty, count, above)?,
+            None => (1, 0),
+        };
+        if matches!(ty.kind(), LLVMScalableVectorTypeKind | LLVMTargetExtTypeKind) || !ty.is_sized() {
+            return Err(unsupported(ty));
+        }
+        Ok(*self.measures.entry(ty).or_insert(Measure { scalars, depth, size: self.layout.size(ty) }))
+    }
+
+    /// An aggregate's number of scalars, and its depth.
+    fn measure_children(&mut self, ty: Ty<'m>, count: u64, above: usize) -> Result<(u64, usize)> {
         let (kinds, repeats) = if ty.kind() == LLVMStructTypeKind { (count, 1) } else { (1, count) };
-        let (mut total, mut size) = (Measure { scalars: 0, depth: 1 }, 0u64);
+        let (mut scalars, mut depth, mut size) = (0u64, 1, 0u64);
         for index in 0..kinds {
             let inner =
                 if above < MAX_NESTING { self.measure(child(ty, index), above + 1)? } else { return Err(too_deep()) };
-            total.scalars = total.scalars.saturating_add(inner.scalars.saturating_mul(repeats));
-            total.depth = total.depth.max(inner.depth + 1);
-            size = size.saturating_add(self.layout.size(child(ty, index)).saturating_mul(repeats));
+            scalars = scalars.saturating_add(inner.scalars.saturating_mul(repeats));
+            depth = depth.max(inner.depth + 1);
+            size = size.saturating_add(inner.size.saturating_mul(repeats));
         }
         match () {
-            () if total.depth > MAX_NESTING => Err(too_deep()),
+            () if depth > MAX_NESTING => Err(too_deep()),
             () if size > MAX_SIZE => Err(Refusal::new("a type larger than any device's memory", "Use a smaller type.")),
-            () if !ty.is_sized() => Err(unsupported(ty)),
-            () => Ok(*self.measures.entry(ty).or_insert(total)),
+            () => Ok((scalars, depth)),
         }
     }
 
     pub fn size(&mut self, ty: Ty<'m>) -> Result<u64> {
-        self.measure(ty, 0)?;
-        Ok(self.layout.size(ty))
+        Ok(self.measure(ty, 0)?.size)
     }
 
     /// Where a measured aggregate's field or element starts.
@@ -136,7 +143,7 @@ impl<'m> Types<'m> {
         match ty.kind() {
             LLVMStructTypeKind => self.layout.field_offset(ty, index as u32),
             LLVMVectorTypeKind => index * scalar(ty).map_or(0, Type::size),
-            _ => index * self.layout.size(ty.element()),
+            _ => index * self.measures[&ty.element()].size,
         }
     }
 

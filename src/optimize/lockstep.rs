@@ -61,7 +61,7 @@ fn find(module: &Module, f: &Function, done: &[Value]) -> Option<Region> {
     loops.retain(|it| cycles[it.header.index()] == Some(it.header.index()));
     let join = loops.iter().find_map(join_of)?;
     loops.retain(|natural| join_of(natural) == Some(join));
-    let meets = module.reaches(|f| f.any(|inst| inst.op.is_collective()));
+    let meets = module.reaches(|f| f.has(Op::is_collective));
     let waits = |&value: &Value| {
         f[value].op.is_collective() || matches!(f[value].op, Op::Call(callee) if meets[callee.index()])
     };

@@ -19,9 +19,10 @@ impl Section {
     #[inline]
     pub fn joined(&mut self, op: Op, first: &[u32], rest: &[u32]) {
         let length = u16::try_from(1 + first.len() + rest.len()).unwrap_or_else(|_| crate::ir::too_large());
+        self.0.reserve(length.into());
         self.0.push(u32::from(length) << 16 | op as u32);
-        self.0.extend_from_slice(first);
-        self.0.extend_from_slice(rest);
+        // Word by word: most lists are too short to pay for a call to `memcpy`.
+        first.iter().chain(rest).for_each(|&word| self.0.push(word));
     }
 
     pub fn with_text(&mut self, op: Op, before: &[u32], text: &str, after: &[u32]) {

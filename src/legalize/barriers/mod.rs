@@ -15,7 +15,7 @@ use crate::target::Target;
 
 pub fn run(module: &mut Module, target: &Target, always_general: bool, report: &mut Report) {
     let is_barrier = |op: Op| op.is_collective() && !(op.is_for_sub_group() && target.masks_sub_groups());
-    let has_barrier = module.reaches(|f| f.any(|inst| is_barrier(inst.op)));
+    let has_barrier = module.reaches(|f| f.has(is_barrier));
     for id in module.kernels().filter(|id| has_barrier[id.index()]).collect::<Vec<_>>() {
         let calls_barrier = module[id].calls().any(|(_, callee)| has_barrier[callee.index()]);
         if !calls_barrier && !may_skip_barrier(&module[id], is_barrier) {

@@ -12,7 +12,7 @@ struct Library<'a>(&'a mut Vec<String>);
 
 /// The driver ignores the sub-group size that a kernel asks for.
 pub fn refuse_other_sizes(module: &Module, report: &mut Report) {
-    let can_tell = module.reaches(|f| f.any(|inst| inst.op.is_for_sub_group()));
+    let can_tell = module.reaches(|f| f.has(Op::is_for_sub_group));
     for (f, can_tell) in module.functions.iter().zip(can_tell) {
         let size = f.kernel.as_ref().and_then(|kernel| kernel.sub_group_size);
         if let Some(size) = size.filter(|&size| can_tell && u64::from(size) != WARP) {

@@ -70,7 +70,7 @@ struct Splitter<'a> {
 
 impl Splitter<'_> {
     fn function(&mut self, f: &mut Function) -> usize {
-        let has_odd = f.values.iter().any(|inst| inst.ty.is_odd_int());
+        let has_odd = f.may_hold(|inst| inst.ty.is_odd_int());
         if has_odd {
             self.split_params(f);
         }

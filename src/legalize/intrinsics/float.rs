@@ -98,7 +98,7 @@ pub fn is_class(b: &mut Builder, x: Value, classes: u16) -> Value {
 pub fn fuse(f: &mut Function) -> usize {
     let may_fuse = |inst: &Inst| inst.flags.has(Flags::CONTRACT) && inst.ty.bits() > 16;
     let is_sum = |inst: &Inst| may_fuse(inst) && matches!(inst.op, Op::FAdd | Op::FSub);
-    if !f.any(is_sum) {
+    if !f.may_hold(is_sum) {
         return 0;
     }
     let uses = f.use_counts();

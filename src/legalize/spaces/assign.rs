@@ -37,10 +37,7 @@ pub fn run(f: &mut Function, instance: &Instance, inference: &Inference, tagged:
     report.changed(if tagged { "pointers tagged" } else { "pointers made Generic" }, flat);
     let unknown = this.class(Origins::UNKNOWN);
     f.returns.iter_mut().filter(|ty| ty.is_ptr()).for_each(|ty| *ty = this.ty(unknown));
-    let involves_pointers = |f: &Function, inst: &Inst| {
-        inst.ty.is_ptr() || matches!(inst.op, Op::Call(_)) || inst.args.first().is_some_and(|&arg| f[arg].ty.is_ptr())
-    };
-    f.rewrite(involves_pointers, |b, value| this.instruction(b, value));
+    f.rewrite(|f, inst| this.may_change(f, inst), |b, value| this.instruction(b, value));
     for block in f.block_ids() {
         if !f[block].exit.operands().any(|operand| f[operand].ty.is_ptr()) {
             continue;
@@ -56,7 +53,8 @@ pub fn run(f: &mut Function, instance: &Instance, inference: &Inference, tagged:
         f[block].exit = exit;
     }
     // Until now these casts have carried the origins of their results.
-    f.rewrite(|f, inst| inst.op == Op::SpaceCast && f[inst.args[0]].ty == inst.ty, |b, cast| b.f[cast].args[0].into());
+    let is_idle = |f: &Function, inst: &Inst| matches!(inst.op, Op::SpaceCast) && f[inst.args[0]].ty == inst.ty;
+    f.rewrite(is_idle, |b, cast| b.f[cast].args[0].into());
 }
 
 impl Assigner<'_> {
@@ -111,6 +109,19 @@ impl Assigner<'_> {
     /// A pointer as integers and memory hold it.
     fn flat(&self, b: &mut Builder, value: Value) -> Value {
         if self.class_of(value) == Space::Global { value } else { self.coerce(b, value, Space::Generic) }
+    }
+
+    /// Most offsets and accesses use a pointer of one origin, and stay as they are.
+    fn may_change(&self, f: &Function, inst: &Inst) -> bool {
+        let is_plain = |pointer| matches!(self.origins(pointer), Origins::PRIVATE | Origins::GLOBAL | Origins::LOCAL);
+        let accesses_number = |ty: Type, align: Align| !ty.is_ptr() && align.bytes() <= 8 && is_plain(inst.args[0]);
+        match inst.op {
+            Op::PtrAdd => !is_plain(inst.args[0]),
+            Op::Load(align) => !accesses_number(inst.ty, align),
+            Op::Store(align) => !accesses_number(f[inst.args[1]].ty, align),
+            Op::Call(_) => true,
+            _ => inst.ty.is_ptr() || inst.args.first().is_some_and(|&arg| f[arg].ty.is_ptr()),
+        }
     }
 
     fn instruction(&self, b: &mut Builder, value: Value) -> Rewrite {

@@ -42,7 +42,13 @@ impl Origins {
     }
 
     pub fn single(self) -> Option<Space> {
-        self.spaces().next().filter(|&space| self.without(Self::NULL) == Self::of(space))
+        match self.without(Self::NULL) {
+            Self::PRIVATE => Some(Space::Private),
+            Self::GLOBAL => Some(Space::Global),
+            Self::CONSTANT => Some(Space::Constant),
+            Self::LOCAL => Some(Space::Local),
+            _ => None,
+        }
     }
 }
 
@@ -153,7 +159,9 @@ impl Inference {
             _ if !inst.ty.is_ptr() => Origins::NONE,
             Op::Const(_) => Origins::NULL,
             Op::IntToPtr if f.bits(inst.args[0]) == Some(0) => Origins::NULL,
-            Op::PtrAdd if f[inst.args[0]].op == Op::Const(0) && f.bits(inst.args[1]).is_none_or(|it| it >= PAGE) => {
+            Op::PtrAdd
+                if matches!(f[inst.args[0]].op, Op::Const(0)) && f.bits(inst.args[1]).is_none_or(|it| it >= PAGE) =>
+            {
                 self.declared(inst.ty)
             }
             Op::Global(id) => Origins::of(module[id].space),
@@ -182,7 +190,7 @@ impl Inference {
         while let Some(index) = work.pop() {
             let (from, to) = flows[index];
             let mut arriving = origins[from.index()];
-            if f[to].op == Op::SpaceCast && arriving.has(Origins::UNKNOWN) {
+            if arriving.has(Origins::UNKNOWN) && f[to].op == Op::SpaceCast {
                 arriving = arriving.without(Origins::UNKNOWN) | self.declared(f[to].ty);
             }
             if arriving.without(origins[to.index()]) != Origins::NONE {

@@ -28,8 +28,8 @@ pub fn inline_pointer_results(module: &mut Module) {
 ///
 /// An offset could be the distance to another object, so no address in the function may be used in another way.
 pub fn skip_integers(f: &mut Function) -> usize {
-    let is_address = |inst: &Inst| inst.op == Op::PtrToInt && inst.ty == Type::I64;
-    if !f.any(is_address) {
+    let is_address = |inst: &Inst| matches!((inst.op, inst.ty), (Op::PtrToInt, Type::I64));
+    if !f.may_hold(is_address) {
         return 0;
     }
     // For each integer that is an address plus offsets, which of its operands is the address.
