@@ -53,6 +53,8 @@ pub enum Op {
 
     /// A pointer plus a 64-bit number of bytes.
     PtrAdd,
+    /// A pointer plus a 64-bit number of elements of this size. No analysis knows it, so it is made last.
+    Element(u16),
     /// `count` elements of private memory.
     Alloca {
         element: Type,

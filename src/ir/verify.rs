@@ -85,7 +85,7 @@ fn instruction(module: &Module, f: &Function, inst: &Inst) -> bool {
         (SpaceCast, &[x]) => {
             [x, ty].contains(&Ptr(Space::Generic)) && ![x, ty].contains(&Ptr(Space::Constant)) && x != ty
         }
-        (PtrAdd, &[x, Type::I64]) => x == ty,
+        (PtrAdd | Element(_), &[x, Type::I64]) => x == ty,
         (Alloca { element, count, .. }, []) => storable(element) && count > 0,
         (Load(_), [Ptr(_)]) => storable(ty),
         (Store(_), &[Ptr(space), x]) => storable(x) && space != Space::Constant,

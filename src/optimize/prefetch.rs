@@ -1,6 +1,7 @@
 //! Unrolls a loop with the loads of all copies first, so that a GPU has them in flight together.
 //!
 //! The unrolled loop runs only iterations that are known to complete, and the original loop runs the rest.
+//! In place of a load for an iteration that will not run there, it repeats the first.
 
 use super::expression::{Copies, follows_from, rebuild};
 use super::natural_loop::Loop;
@@ -10,6 +11,8 @@ use crate::ir::*;
 const COPIES: usize = 8;
 /// For a loop that divides. More copies take so many registers that fewer work-items fit on the GPU.
 const FEW_COPIES: usize = 4;
+/// So many iterations must be certain before their loads are worth starting together.
+const FEWEST: usize = 2;
 const MAX_INSTRUCTIONS: usize = 120;
 const MAX_LOADS: usize = 4;
 
@@ -23,6 +26,7 @@ struct Plan {
 
 pub fn run(module: &Module, f: &mut Function) -> usize {
     let mut count = 0;
+    skip_empty_blocks(f);
     let cfg = Cfg::new(f);
     select_integers(f, &cfg);
     for natural in Loop::all(f, &cfg) {
@@ -32,6 +36,19 @@ pub fn run(module: &Module, f: &mut Function) -> usize {
         }
     }
     count
+}
+
+/// Error exits leave them behind, and they would hide an `if` with no `else`.
+fn skip_empty_blocks(f: &mut Function) {
+    for block in f.block_ids().rev() {
+        for index in 0..f[block].exit.edges.len() {
+            let next = &f[f[block].exit.edges[index].to];
+            if next.params.is_empty() && next.insts.is_empty() && next.exit.kind == ExitKind::Jump {
+                f[block].exit.edges[index] = next.exit.edges[0].clone();
+            }
+        }
+    }
+    f.sort_blocks();
 }
 
 /// If `block` ends in an `if` of one block with no `else`: the edge into that.
@@ -122,36 +139,43 @@ fn unroll(f: &mut Function, cfg: &Cfg, natural: &Loop, plan: &Plan) {
             plan.counters.iter().map(|&it| (params[it], rebuild(&mut b, natural.next[it], previous, &stays))).collect();
         iterations.push(next);
     }
-    // The last iteration is the likeliest to fail, so a short loop pays for one test.
-    let (earlier, last) = iterations.split_at_mut(count - 1);
-    for group in [last, earlier] {
-        let mut completes = b.bool(true);
-        for copies in group {
-            for &(block, staying) in &plan.tests {
-                let condition = b.f[block].exit.args[0];
-                let condition = rebuild(&mut b, condition, copies, &stays);
-                let goes_on = b.xor(condition, staying as u64);
-                completes = b.and(completes, goes_on);
-            }
-        }
-        let next = b.f.add_block(&[]);
-        b.branch(completes, next, Edge::new(natural.header, &first));
-        b.enter(next);
-    }
     // Drivers move a load down to its use to save registers. Volatile loads keep their order, so with the first
     // one last, all are under way before any is needed. They skip the cache that neighbouring loads would share.
-    let flags = if plan.loads.len() == 1 { Flags::VOLATILE } else { Flags::NONE };
-    let mut load_all = |copies: &mut Copies| -> Values {
+    // Plain loads only stay together if no branch stands between the copies.
+    let (flags, certain) = if plan.loads.len() == 1 { (Flags::VOLATILE, FEWEST) } else { (Flags::NONE, count) };
+    let go_on_if = |b: &mut Builder, condition: Value, state: &[Value]| {
+        let next = b.f.add_block(&[]);
+        b.branch(condition, next, Edge::new(natural.header, state));
+        b.enter(next);
+    };
+    let completes = |b: &mut Builder, so_far: Value, copies: &mut Copies| {
+        plan.tests.iter().fold(so_far, |so_far, &(block, staying)| {
+            let condition = rebuild(b, b.f[block].exit.args[0], copies, &stays);
+            let goes_on = b.xor(condition, staying as u64);
+            b.and(so_far, goes_on)
+        })
+    };
+    // The last iteration is the likeliest to fail, so a short loop pays for one test.
+    let (always, (earlier, last)) = (b.bool(true), iterations[..certain].split_at_mut(certain - 1));
+    for group in [last, earlier] {
+        let all = group.iter_mut().fold(always, |so_far, copies| completes(&mut b, so_far, copies));
+        go_on_if(&mut b, all, &first);
+    }
+    let mut runs = vec![always; certain];
+    (certain..count).for_each(|index| runs.push(completes(&mut b, runs[index - 1], &mut iterations[index])));
+    let mut load_all = |index: usize| -> Values {
         let load = |&load: &Value| {
             let Inst { op, ty, args, .. } = b.f[load].clone();
-            let address = rebuild(&mut b, args[0], copies, &stays);
+            let [own, safe] = [index, 0].map(|it| rebuild(&mut b, args[0], &mut iterations[it], &stays));
+            let address = b.select(runs[index], own, safe);
             b.flagged(op, ty, &[address], flags)
         };
         plan.loads.iter().map(load).collect()
     };
-    let loaded: Vec<Values> = iterations.iter_mut().rev().map(&mut load_all).collect();
+    let loaded: Vec<Values> = (0..count).rev().map(&mut load_all).collect();
     let mut state = first;
-    for values in loaded.into_iter().rev() {
+    for (values, runs) in loaded.into_iter().rev().zip(runs) {
+        go_on_if(&mut b, runs, &state);
         let (blocks, copies) = b.f.copy_blocks(&natural.body);
         let copy_of = |block: Block| blocks[natural.body.binary_search(&block).expect("a block of the loop")];
         b.jump(blocks[0], &state);

@@ -64,10 +64,13 @@ fn plain(inst: &Inst, first: Type) -> Option<Op> {
         (IntToPtr, _) => Op::ConvertUToPtr,
         (SpaceCast, Type::Ptr(Space::Generic)) => Op::GenericCastToPtr,
         (SpaceCast, _) => Op::PtrCastToGeneric,
-        (PtrAdd, _) if inst.flags.has(Flags::IN_BOUNDS) => Op::InBoundsPtrAccessChain,
-        (PtrAdd, _) => Op::PtrAccessChain,
+        (PtrAdd, _) => access_chain(inst.flags),
         _ => return None,
     })
+}
+
+fn access_chain(flags: Flags) -> Op {
+    if flags.has(Flags::IN_BOUNDS) { Op::InBoundsPtrAccessChain } else { Op::PtrAccessChain }
 }
 
 fn memory_access(align: Align, flags: Flags) -> [u32; 2] {
@@ -89,6 +92,12 @@ impl Body<'_, '_> {
         }
         match op {
             ir::Op::Alloca { .. } => {}
+            ir::Op::Element(size) => {
+                let pointer = self.e.out.pointer_to_bytes(size, ty.space().expect("an element has an address"));
+                let array = self.temporary(Op::Bitcast, pointer, &[ids[0]]);
+                let element = self.temporary(access_chain(flags), pointer, &[array, ids[1]]);
+                self.define(value, Op::Bitcast, &[element]);
+            }
             ir::Op::Load(align) => {
                 let (pointer, [mask, bytes]) = (self.typed_pointer(args[0], ty), memory_access(align, flags));
                 self.define(value, Op::Load, &[pointer, mask, bytes]);

@@ -192,6 +192,18 @@ impl Writer {
         self.pointers[slot(pointee)][space as usize]
     }
 
+    /// A pointer to some type of this size.
+    pub fn pointer_to_bytes(&mut self, size: u16, space: Space) -> Id {
+        let unit = Type::int(8 << (size | 8).trailing_zeros());
+        match u64::from(size) / unit.size() {
+            1 => self.pointer_to(unit, space),
+            count => {
+                let array = self.run_of(unit, count);
+                self.pointer(array, storage_class(space))
+            }
+        }
+    }
+
     pub fn pointer(&mut self, pointee: Id, class: StorageClass) -> Id {
         if class == StorageClass::Generic {
             self.require(Capability::GenericPointer);

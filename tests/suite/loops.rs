@@ -63,6 +63,17 @@ const BODIES: [&str; 7] = [
     "%row = udiv i64 %i, %divisor\n%weight = uitofp i64 %row to float\n%term = fmul float %x, %weight\n%new = fadd float %sum, %term",
 ];
 
+/// The kernel that [`launches`] suits, as far as its ids. It may call any function that is declared here.
+const START: &str = "declare i64 @_Z13get_global_idj(i32)
+declare i64 @_Z12get_local_idj(i32)
+declare i64 @_Z14get_local_sizej(i32)
+declare i64 @_Z15get_global_sizej(i32)
+declare void @_Z22__spirv_ControlBarrierjjj(i32, i32, i32) convergent
+define spir_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %data, i64 %n, i64 %limit, i64 %extra, i64 %divisor) {
+entry:
+  %id = call i64 @_Z13get_global_idj(i32 0)
+  %items = call i64 @_Z15get_global_sizej(i32 0)";
+
 const STORE: &str =
     "%mine = getelementptr float, ptr addrspace(1) %out, i64 %id\nstore float %total, ptr addrspace(1) %mine";
 
@@ -144,18 +155,10 @@ fn module(seed: u64) -> String {
     let from_break = if check.contains("%after") { ", [ %sum, %loop ]" } else { "" };
     harness::module(&format!(
         "@shared = internal addrspace(3) global [{GROUP} x float] zeroinitializer
-declare i64 @_Z13get_global_idj(i32)
-declare i64 @_Z12get_local_idj(i32)
-declare i64 @_Z14get_local_sizej(i32)
-declare i64 @_Z15get_global_sizej(i32)
-declare void @_Z22__spirv_ControlBarrierjjj(i32, i32, i32) convergent
-define spir_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %data, i64 %n, i64 %limit, i64 %extra, i64 %divisor) {{
-entry:
-  %id = call i64 @_Z13get_global_idj(i32 0)
+{START}
   %local = call i64 @_Z12get_local_idj(i32 0)
   %cleared = getelementptr float, ptr addrspace(3) @shared, i64 %local
   store float 0.0, ptr addrspace(3) %cleared
-  %items = call i64 @_Z15get_global_sizej(i32 0)
   %stride = {stride}
   %early = icmp ult i64 %id, 100
   br i1 {guard}, label %guard, label %{otherwise}
@@ -191,11 +194,12 @@ after:
 fn launches() -> Vec<Launch> {
     let mut random = Rng::with_seed(0);
     let data: Vec<_> = (0..LENGTH).map(|_| (random.f32() - 0.5) * (1 << random.u8(..20)) as f32).collect();
-    let sizes =
-        [0, 1, GROUP + 1, ITEMS, ITEMS + 1, 4 * ITEMS - 1, 4 * ITEMS, 8 * ITEMS + 5, LENGTH - GROUP - 3, LENGTH];
+    // Between them, the work-items make every number of iterations that an unrolled loop can leave over.
+    let ragged = [2, 3, 5, 7, 8].map(|rounds| rounds * ITEMS + 5);
+    let sizes = [0, 1, GROUP + 1, ITEMS, ITEMS + 1, 4 * ITEMS, LENGTH - GROUP - 3, LENGTH].into_iter().chain(ragged);
     let mut launches = Vec::new();
     // A load made too early with the largest step would fault, and four such steps wrap around.
-    for (n, extra) in sizes.into_iter().flat_map(|n| [0, 3, 1 << 62 | 1 << 50].map(|extra| (n, extra))) {
+    for (n, extra) in sizes.flat_map(|n| [0, 3, 1 << 62 | 1 << 50].map(|extra| (n, extra))) {
         for limit in [usize::MAX, n.wrapping_sub(1), n / 2, GROUP / 2 + 1, 0] {
             let numbers = [n, limit, extra, random.usize(1..50)].map(|number| Arg::value(number as u64));
             let arguments = [&[Arg::buffer(&[-9f32; ITEMS]), Arg::buffer(&data)][..], &numbers].concat();
@@ -230,12 +234,7 @@ fn compare(module: &str) {
 /// As in a merge of moments: a count decides whether an element is read, and takes another value when it is not.
 fn a_skipped_load() {
     let module = harness::module(&format!(
-        "declare i64 @_Z13get_global_idj(i32)
-declare i64 @_Z15get_global_sizej(i32)
-define spir_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %data, i64 %n, i64 %limit, i64 %extra, i64 %divisor) {{
-entry:
-  %id = call i64 @_Z13get_global_idj(i32 0)
-  %items = call i64 @_Z15get_global_sizej(i32 0)
+        "{START}
   %any = icmp slt i64 %id, %n
   br i1 %any, label %loop, label %after
 loop:
@@ -270,12 +269,7 @@ after:
 fn a_check_that_the_loop_implies() {
     for (first, index, more) in [(1, "%from.zero", "sle"), (0, "%i", "slt")] {
         let module = harness::module(&format!(
-            "declare i64 @_Z13get_global_idj(i32)
-declare i64 @_Z15get_global_sizej(i32)
-define spir_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %data, i64 %n, i64 %limit, i64 %extra, i64 %divisor) {{
-entry:
-  %id = call i64 @_Z13get_global_idj(i32 0)
-  %items = call i64 @_Z15get_global_sizej(i32 0)
+            "{START}
   %shifted = add i64 %id, %limit
   %start = add i64 %shifted, {first}
   br label %loop

@@ -92,6 +92,7 @@ impl Printer<'_> {
             SIntToFloat => cast("sitofp"),
             SpaceCast => cast("addrspacecast"),
             PtrAdd => format!("getelementptr{words} i8, {all}"),
+            Element(size) => format!("getelementptr{words} [{size} x i8], {all}"),
             Alloca { element, count, align } => format!("alloca [{count} x {element}], align {}", align.bytes()),
             Load(align) => format!("load{words} {ty}, {all}, align {}", align.bytes()),
             Store(align) => {

@@ -113,7 +113,11 @@ impl Library<'_> {
 
     /// CUDA's `vprintf` reads its arguments from a buffer, each at its own alignment.
     fn printf(&mut self, b: &mut Builder, args: &[Value]) -> Value {
-        let buffer = b.alloca(Type::I64, args.len() as u32, Align::new(8));
+        // With no buffer, a kernel whose error messages are plain text needs no stack.
+        let buffer = match args.len() as u32 - 1 {
+            0 => b.constant(Type::Ptr(Space::Private), 0),
+            count => b.alloca(Type::I64, count, Align::new(8)),
+        };
         let mut offset = 0u64;
         for &arg in &args[1..] {
             let arg = if b.ty(arg).is_float() { b.op(Op::FloatCast, Type::Double, &[arg]) } else { arg };
