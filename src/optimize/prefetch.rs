@@ -1,7 +1,6 @@
 //! Unrolls a loop with the loads of all copies first, so that a GPU has them in flight together.
 //!
 //! The unrolled loop runs only iterations that are known to complete, and the original loop runs the rest.
-//! In place of a load for an iteration that will not run there, it repeats the first.
 
 use super::expression::{Copies, follows_from, rebuild};
 use super::natural_loop::Loop;
@@ -11,8 +10,6 @@ use crate::ir::*;
 const COPIES: usize = 8;
 /// For a loop that divides. More copies take so many registers that fewer work-items fit on the GPU.
 const FEW_COPIES: usize = 4;
-/// So many iterations must be certain before their loads are worth starting together.
-const FEWEST: usize = 2;
 const MAX_INSTRUCTIONS: usize = 120;
 const MAX_LOADS: usize = 4;
 
@@ -139,43 +136,36 @@ fn unroll(f: &mut Function, cfg: &Cfg, natural: &Loop, plan: &Plan) {
             plan.counters.iter().map(|&it| (params[it], rebuild(&mut b, natural.next[it], previous, &stays))).collect();
         iterations.push(next);
     }
+    // The last iteration is the likeliest to fail, so a short loop pays for one test.
+    let (earlier, last) = iterations.split_at_mut(count - 1);
+    for group in [last, earlier] {
+        let mut completes = b.bool(true);
+        for copies in group {
+            for &(block, staying) in &plan.tests {
+                let condition = b.f[block].exit.args[0];
+                let condition = rebuild(&mut b, condition, copies, &stays);
+                let goes_on = b.xor(condition, staying as u64);
+                completes = b.and(completes, goes_on);
+            }
+        }
+        let next = b.f.add_block(&[]);
+        b.branch(completes, next, Edge::new(natural.header, &first));
+        b.enter(next);
+    }
     // Drivers move a load down to its use to save registers. Volatile loads keep their order, so with the first
     // one last, all are under way before any is needed. They skip the cache that neighbouring loads would share.
-    // Plain loads only stay together if no branch stands between the copies.
-    let (flags, certain) = if plan.loads.len() == 1 { (Flags::VOLATILE, FEWEST) } else { (Flags::NONE, count) };
-    let go_on_if = |b: &mut Builder, condition: Value, state: &[Value]| {
-        let next = b.f.add_block(&[]);
-        b.branch(condition, next, Edge::new(natural.header, state));
-        b.enter(next);
-    };
-    let completes = |b: &mut Builder, so_far: Value, copies: &mut Copies| {
-        plan.tests.iter().fold(so_far, |so_far, &(block, staying)| {
-            let condition = rebuild(b, b.f[block].exit.args[0], copies, &stays);
-            let goes_on = b.xor(condition, staying as u64);
-            b.and(so_far, goes_on)
-        })
-    };
-    // The last iteration is the likeliest to fail, so a short loop pays for one test.
-    let (always, (earlier, last)) = (b.bool(true), iterations[..certain].split_at_mut(certain - 1));
-    for group in [last, earlier] {
-        let all = group.iter_mut().fold(always, |so_far, copies| completes(&mut b, so_far, copies));
-        go_on_if(&mut b, all, &first);
-    }
-    let mut runs = vec![always; certain];
-    (certain..count).for_each(|index| runs.push(completes(&mut b, runs[index - 1], &mut iterations[index])));
-    let mut load_all = |index: usize| -> Values {
+    let flags = if plan.loads.len() == 1 { Flags::VOLATILE } else { Flags::NONE };
+    let mut load_all = |copies: &mut Copies| -> Values {
         let load = |&load: &Value| {
             let Inst { op, ty, args, .. } = b.f[load].clone();
-            let [own, safe] = [index, 0].map(|it| rebuild(&mut b, args[0], &mut iterations[it], &stays));
-            let address = b.select(runs[index], own, safe);
+            let address = rebuild(&mut b, args[0], copies, &stays);
             b.flagged(op, ty, &[address], flags)
         };
         plan.loads.iter().map(load).collect()
     };
-    let loaded: Vec<Values> = (0..count).rev().map(&mut load_all).collect();
+    let loaded: Vec<Values> = iterations.iter_mut().rev().map(&mut load_all).collect();
     let mut state = first;
-    for (values, runs) in loaded.into_iter().rev().zip(runs) {
-        go_on_if(&mut b, runs, &state);
+    for values in loaded.into_iter().rev() {
         let (blocks, copies) = b.f.copy_blocks(&natural.body);
         let copy_of = |block: Block| blocks[natural.body.binary_search(&block).expect("a block of the loop")];
         b.jump(blocks[0], &state);
