@@ -157,11 +157,12 @@ halve(array) = (array[1] /= 2; nothing)
             @test_logs (:warn, r"no PoCL back end") SPIRVGen.enable!(; kernel_abstractions=true)
             SPIRVGen.enable!(; kernel_abstractions=false)
         end
-        by_hand = GPUCompiler.CompilerConfig(GPUCompiler.SPIRVCompilerTarget(), OpenCL.OpenCLCompilerParams())
-        unmarked = GPUCompiler.CompilerJob(job(increment, vector).source, by_hand)
+        marked = job(increment, vector)
+        # GPUCompiler 1 keeps one runtime for all SPIR-V versions, and warns when it links it into another.
+        target = GPUCompiler.SPIRVCompilerTarget(; marked.config.target.version)
+        unmarked = GPUCompiler.CompilerJob(marked.source, GPUCompiler.CompilerConfig(target, OpenCL.OpenCLCompilerParams()))
         @test_logs (:warn, r"stock SPIR-V back end") GPUCompiler.JuliaContext(_ -> GPUCompiler.compile(:obj, unmarked))
         # As under a client that compiles in a frozen world age.
-        marked = job(increment, vector)
         frozen() = GPUCompiler.JuliaContext(_ -> Base.invoke_in_world(stock_world, GPUCompiler.compile, :obj, marked))
         @test_throws "Failed to translate" redirect_stderr(frozen, devnull)
     end
