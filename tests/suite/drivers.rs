@@ -21,6 +21,7 @@ pub fn tests() -> Vec<Trial> {
         no_bfloat16_type,
         no_atomic_or_printf_instruction_on_cuda,
         one_index_in_each_insert,
+        one_return_of_a_struct,
         by_value_arguments_are_structs,
         pointer_arguments_stay_pointers,
         atomics_are_on_words_and_beyond_the_invocation,
@@ -44,6 +45,11 @@ fn keeps_rules(spirv: &Spirv) -> Result<(), String> {
         if !is_safe(spirv, instruction) {
             return Err(format!("a driver mishandles {instruction:?}"));
         }
+    }
+    let is_struct = |value: &Operand| spirv.type_of(value).class.opcode == Op::TypeStruct;
+    let returns_struct = |it: &&Instruction| it.class.opcode == Op::ReturnValue && is_struct(&it.operands[0]);
+    if spirv.0.functions.iter().any(|function| function.all_inst_iter().filter(returns_struct).count() > 1) {
+        return Err("a function returns a struct in several places".into());
     }
     let types: HashSet<_> =
         calls(spirv, OpenclStd100Op::printf).map(|call| spirv.type_of(&call[0]).result_id).collect();
@@ -200,6 +206,34 @@ fn one_index_in_each_insert() {
         store { i64, { i64, [2 x i64] } } %x, ptr addrspace(1) %p";
     checked(kernel(body, rest));
     assert_eq!(harness::run(kernel(body, rest), &[], &launch(1, &[1; 4], 9))[0].buffer::<u64>(0), [0, 0, 0, 9]);
+}
+
+/// Intel's vectorizer crashes when the work-items choose between constant structs.
+fn one_return_of_a_struct() {
+    let module = harness::module(
+        "declare i64 @_Z13get_global_idj(i32)
+         define internal { i64, i64 } @choose(ptr addrspace(1) %slot) {
+           %x = load i64, ptr addrspace(1) %slot
+           %small = icmp ult i64 %x, 2
+           br i1 %small, label %early, label %late
+         early:
+           ret { i64, i64 } { i64 10, i64 20 }
+         late:
+           store i64 0, ptr addrspace(1) %slot
+           ret { i64, i64 } { i64 30, i64 40 }
+         }
+         define spir_kernel void @k(ptr addrspace(1) %p, i64 %n) {
+           %item = call i64 @_Z13get_global_idj(i32 0)
+           %slot = getelementptr { i64, i64 }, ptr addrspace(1) %p, i64 %item
+           %pair = call { i64, i64 } @choose(ptr addrspace(1) %slot)
+           %result = getelementptr { i64, i64 }, ptr addrspace(1) %slot, i64 %n
+           store { i64, i64 } %pair, ptr addrspace(1) %result
+           ret void
+         }",
+    );
+    let outcomes = harness::run(&module, &[], &launch(16, &[1, 1, 2, 2].repeat(16), 16));
+    assert_eq!(outcomes[0].buffer::<u64>(0), [[1, 1, 0, 2].repeat(8), [10, 20, 30, 40].repeat(8)].concat());
+    checked(&module);
 }
 
 fn by_value_arguments_are_structs() {

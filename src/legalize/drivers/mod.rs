@@ -30,6 +30,10 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     }
     for f in &mut module.functions {
         split_large_switches(f);
+        let returns = || f.blocks.iter().filter(|block| block.exit.kind == ExitKind::Return).count();
+        if f.returns.len() > 1 && !target.can_choose_structs() && returns() > 1 {
+            f.merge_returns();
+        }
         if target.needs_ptx_library() {
             ptx_math::refuse_missing(f, report);
             report.changed("calls into the PTX library", ptx::run(f, &mut module.imports));
