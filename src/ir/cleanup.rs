@@ -127,7 +127,7 @@ impl ParamInputs {
 impl Function {
     /// Leaves one return, so that all ways meet in a block.
     pub fn merge_returns(&mut self) {
-        let returns: Vec<Block> = self.block_ids().filter(|&block| self[block].exit.kind == ExitKind::Return).collect();
+        let returns: Vec<Block> = self.return_blocks().collect();
         let end = self.add_block(&self.returns.clone());
         let results = self[end].params.clone();
         self.at(end).ret(&results);

@@ -220,6 +220,10 @@ impl Function {
         (0..self.blocks.len()).map(Block::new)
     }
 
+    pub fn return_blocks(&self) -> impl Iterator<Item = Block> + '_ {
+        self.block_ids().filter(|&block| self[block].exit.kind == ExitKind::Return)
+    }
+
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + '_ {
         self[block].exit.edges.iter().map(|edge| edge.to)
     }

@@ -18,7 +18,7 @@ pub fn apply(module: &mut Module, f: &mut Function, shape: &Shape) {
     let sub_group_sites = sites.iter().filter(|site| f[site.1].op.is_for_sub_group()).count() as u64;
     let barrier = Op::strongest_barrier(sites.iter().map(|site| f[site.1].op));
     let start = f.split_block(Function::ENTRY, 0);
-    let returns: Vec<Block> = f.block_ids().filter(|&block| f[block].exit.kind == ExitKind::Return).collect();
+    let returns: Vec<Block> = f.return_blocks().collect();
     let (head, meet, end) = (f.add_block(&[Type::I32, Type::BOOL]), f.add_block(&[]), f.add_block(&[]));
 
     // Intel's CPU runtime miscompiles the loop if it can see through the place of each work-item.

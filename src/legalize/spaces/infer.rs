@@ -229,8 +229,7 @@ impl Inference {
             }
             self.constants_must_move |= inst.op.addresses() > 0 && inst.op.has_effect() && of(0).has(Origins::CONSTANT);
         }
-        let returned =
-            f.blocks.iter().filter(|block| block.exit.kind == ExitKind::Return).flat_map(|block| &block.exit.args);
+        let returned = f.return_blocks().flat_map(|block| &f[block].exit.args);
         self.escaped = returned.fold(self.escaped, |escaped, value| escaped | origins[value.index()]);
         callees
     }

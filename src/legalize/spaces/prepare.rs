@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 pub fn inline_pointer_results(module: &mut Module) {
     const MAX_SIZE: usize = 64;
     let returns_address = |f: &Function| {
-        let is_null = |block: Block| f[block].exit.kind != ExitKind::Return || f.bits(f[block].exit.args[0]) == Some(0);
-        f.returns.iter().any(|ty| ty.is_ptr()) || (f.returns.first() == Some(&Type::I64) && f.block_ids().all(is_null))
+        let is_null = |block: Block| f.bits(f[block].exit.args[0]) == Some(0);
+        f.returns.iter().any(|ty| ty.is_ptr())
+            || (f.returns.first() == Some(&Type::I64) && f.return_blocks().all(is_null))
     };
     if !module.functions.iter().any(returns_address) {
         return;
