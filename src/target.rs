@@ -118,11 +118,6 @@ impl Target {
         !matches!(self.driver, Driver::IntelGpu | Driver::PoclCuda)
     }
 
-    /// Whether a function may return a struct in several places. That can crash the vectorizer of Intel's CPU runtime.
-    pub fn can_choose_structs(&self) -> bool {
-        self.driver == Driver::PoclCuda
-    }
-
     /// Whether the driver may be PoCL on a CPU, which is only right for some shapes of control flow around barriers.
     pub fn needs_plain_barriers(&self) -> bool {
         matches!(self.driver, Driver::Generic | Driver::Pocl)

@@ -30,8 +30,8 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     }
     for f in &mut module.functions {
         split_large_switches(f);
-        let returns = || f.blocks.iter().filter(|block| block.exit.kind == ExitKind::Return).count();
-        if f.returns.len() > 1 && !target.can_choose_structs() && returns() > 1 {
+        // A struct returned in several places can crash the vectorizer of Intel's CPU runtime.
+        if f.returns.len() > 1 && f.return_blocks().count() > 1 {
             f.merge_returns();
         }
         if target.needs_ptx_library() {

@@ -98,11 +98,8 @@ fn on_driver(modules: &[Module], settings: Settings, _level: &str) -> Result<Vec
          }}",
         modules.iter().map(|module| &*module.text).collect::<String>()
     ));
-    let settings = match (Platform::current(), settings) {
-        // The CUDA device takes nothing but what was compiled for it, and that lacks what Intel's runtime needs.
-        (Platform::PoclCuda, _) | (Platform::Intel, [("driver", "pocl-cuda")]) => &[],
-        _ => settings,
-    };
+    // The CUDA device takes nothing but what was compiled for it.
+    let settings = if Platform::current() == Platform::PoclCuda { &[] } else { settings };
     let launch = Launch::new("all", [ROWS], [1], [Arg::buffer(&input()), Arg::buffer(&vec![0u8; total])]);
     Ok(harness::launch(&harness::compile(module, settings)?, &[launch])?[0].buffer(1))
 }
