@@ -5,7 +5,7 @@
 #     julia artifact.jl install TARBALL
 
 using Base.BinaryPlatforms: Platform
-using Pkg.Artifacts: bind_artifact!, create_artifact
+using Pkg.Artifacts: bind_artifact!
 using SHA: sha256
 using TOML: TOML
 using Tar: Tar
@@ -32,20 +32,24 @@ function bind(tarball::String, url::String, tomls::String...)::Nothing
 end
 
 """
-Another machine's build has other hashes than the bound ones, so this also names the build in the
-depot's Overrides.toml. The JLL then finds it, from whichever commit the JLL was added.
+Another machine's build has other hashes than the bound ones, so this names the build in the depot's
+Overrides.toml. The JLL then finds it, from whichever commit the JLL was added.
+
+It is named by its path: Julia overflows its stack on a hash that is also the bound one. And it is
+kept out of `artifacts`, from where `Pkg.gc` removes what no package binds.
 """
 function install(tarball::String)::Nothing
-    tree = create_artifact(dir -> Tar.extract(`gzip -dc $tarball`, dir))
-    folder = joinpath(first(DEPOT_PATH), "artifacts")
-    file = joinpath(mkpath(folder), "Overrides.toml")
-    entry = "[$JLL_UUID]\n$NAME = \"$tree\"\n"
+    depot = mkpath(abspath(first(DEPOT_PATH)))
+    folder = joinpath(depot, "spirvgen")
+    mv(Tar.extract(`gzip -dc $tarball`, tempname(depot)), folder; force=true)
+    file = joinpath(mkpath(joinpath(depot, "artifacts")), "Overrides.toml")
+    entry = sprint(TOML.print, Dict(JLL_UUID => Dict(NAME => folder)))
     # Edited as text, to keep the user's comments and order.
     others = replace(isfile(file) ? read(file, String) : "", Regex("^\\[$JLL_UUID\\]\\s*$NAME *=.*\\n?", "m") => "")
     text = isempty(strip(others)) ? entry : rstrip(others) * "\n\n" * entry
     TOML.tryparse(text) isa Dict || error("$file cannot be extended. Add this to it:\n$entry")
     write(file, text)
-    println("Installed ", joinpath(folder, string(tree)))
+    println("Installed ", folder)
 end
 
 Dict("pack" => pack, "bind" => bind, "install" => install)[ARGS[1]](ARGS[2:end]...)

@@ -72,7 +72,7 @@ file_url(path::String)::String = "file://" * replace(path, '%' => "%25", ' ' => 
         @test read(joinpath(JULIA_DIR, "..", "Artifacts.toml")) == read(joinpath(JULIA_DIR, "SPIRVGen_jll", "Artifacts.toml"))
     end
 
-    home = new_home()
+    bound = home = new_home()
     @testset "from the tarball through a file:// URL" begin
         bind(home, TARBALL, file_url(TARBALL))
         julia(home, "-e", """using Pkg; Pkg.develop([(; path="clone/julia/SPIRVGen_jll"), (; path="clone/julia/SPIRVGen")])""")
@@ -161,5 +161,14 @@ file_url(path::String)::String = "file://" * replace(path, '%' => "%25", ' ' => 
         foreach(tarball -> julia(home, ARTIFACT, "install", tarball), (other, TARBALL))
         @test startswith(read(overrides, String), "# The user's own.\n")
         test_square(home)
+    end
+
+    @testset "make install of the very build that is bound, over an entry that maps its hash to itself" begin
+        rm(joinpath(bound, "project", "LocalPreferences.toml"))
+        tree = Tar.tree_hash(`gzip -dc $TARBALL`)
+        jll = TOML.parsefile(joinpath(JULIA_DIR, "SPIRVGen_jll", "Project.toml"))["uuid"]
+        write(joinpath(bound, "depot", "artifacts", "Overrides.toml"), "[$jll]\nSPIRVGen = \"$tree\"\n")
+        julia(bound, ARTIFACT, "install", TARBALL)
+        test_square(bound)
     end
 end
