@@ -38,7 +38,7 @@ if [[ "${target}" == *-mingw* ]]; then
 else
     install -D "${built}/libspirvgen.${dlext}" "${libdir}/libspirvgen.${dlext}"
 fi
-install -D -m 644 include/spirvgen.h "${includedir}/spirvgen.h"
+install -D -m 644 -t "${includedir}" include/*.h
 install_license LICENSE ${prefix}/share/licenses/LLVM_full/LICENSE.TXT
 """
 

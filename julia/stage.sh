@@ -22,7 +22,7 @@ rm -rf "$prefix"
 built=$build/x86_64-unknown-linux-gnu/release
 install -D "$built/spirvgen" "$prefix/bin/spirvgen"
 install -D "$built/libspirvgen.so" "$prefix/lib/libspirvgen.so"
-install -D -m 644 include/spirvgen.h "$prefix/include/spirvgen.h"
+install -D -m 644 -t "$prefix/include" include/*.h
 # conda's compiler points every binary at its own prefix.
 "$environments/dist/bin/patchelf" --remove-rpath "$prefix/bin/spirvgen" "$prefix/lib/libspirvgen.so"
 

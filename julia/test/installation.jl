@@ -58,7 +58,7 @@ file_url(path::String)::String = "file://" * replace(path, '%' => "%25", ' ' => 
     prefix = Tar.extract(`gzip -dc $TARBALL`)
 
     @testset "the tarball needs glibc 2.28 and nothing else" begin
-        for file in ("include/spirvgen.h", "share/licenses/SPIRVGen/LICENSE")
+        for file in ("include/spirvgen.h", "include/libspirv.h", "share/licenses/SPIRVGen/LICENSE")
             @test isfile(joinpath(prefix, file))
         end
         for file in ("lib/libspirvgen.so", "bin/spirvgen")

@@ -1,6 +1,8 @@
 //! The C ABI. `include/spirvgen.h` is generated from this file, doc comments included: `make header`.
 #![allow(unsafe_code)]
 
+mod libspirv;
+
 use std::ffi::{CStr, CString, c_char};
 use std::{ptr, slice};
 
@@ -35,9 +37,24 @@ impl SpirvgenResult {
             Ok(output) => (0, output.data, output.message),
             Err(error) => (error.kind() as i32, Vec::new(), error.to_string()),
         };
-        // A message can quote names from the module, and those can hold any byte.
-        let message = CString::new(message.replace('\0', "\\00")).unwrap_or_default();
-        Box::new(Self { status, data, message }).into()
+        Box::new(Self { status, data, message: c_string(&message) }).into()
+    }
+}
+
+/// A message can quote names from the module, and those can hold any byte.
+fn c_string(message: &str) -> CString {
+    CString::new(message.replace('\0', "\\00")).unwrap_or_default()
+}
+
+/// # Safety
+/// `module` is null or points to `length` bytes that stay readable for `'a`.
+unsafe fn bytes<'a>(module: *const u8, length: usize) -> Result<&'a [u8], Error> {
+    match length {
+        0 => Ok(&[]),
+        _ if module.is_null() => Err(Error::usage(format!("the module is NULL, but its length is {length}"))),
+        _ if isize::try_from(length).is_err() => Err(Error::usage(format!("the length {length} is out of range"))),
+        // SAFETY: the caller's promise, with null and an impossible length ruled out.
+        _ => Ok(unsafe { slice::from_raw_parts(module, length) }),
     }
 }
 
@@ -51,13 +68,8 @@ unsafe fn call(
     length: usize,
     options: Option<&SpirvgenOptions>,
 ) -> repr_c::Box<SpirvgenResult> {
-    let module = match length {
-        0 => Ok(&[][..]),
-        _ if module.is_null() => Err(Error::usage(format!("the module is NULL, but its length is {length}"))),
-        _ if isize::try_from(length).is_err() => Err(Error::usage(format!("the length {length} is out of range"))),
-        // SAFETY: the caller's promise, with null and an impossible length ruled out.
-        _ => Ok(unsafe { slice::from_raw_parts(module, length) }),
-    };
+    // SAFETY: the caller's promise.
+    let module = unsafe { bytes(module, length) };
     SpirvgenResult::new(module.and_then(|module| match options {
         None => action(module, &Options::default()),
         Some(SpirvgenOptions { failure: Some(error), .. }) => Err(error.clone()),

@@ -22,6 +22,7 @@ use crate::report::{Frame, Refusal, Report};
 use crate::target::Target;
 pub use inkwell::context::Context;
 use once_cell::sync::Lazy;
+pub use read::DATA_LAYOUT;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sys::{AttributeKind, DataLayout, Val};
 
@@ -158,6 +159,16 @@ fn without_counter(mut name: &str) -> &str {
     }
 }
 
+/// A kernel's symbol spells out the types of its arguments, so its name in Julia comes first.
+fn describe_function(function: Val) -> String {
+    let symbol = function.name();
+    match mangled::parse(&symbol).name {
+        _ if function.calling_convention() != SPIR_KERNEL => symbol.into_owned(),
+        name if name == symbol => format!("kernel {name}"),
+        name => format!("kernel {name} ({symbol})"),
+    }
+}
+
 impl<'m> Lines<'m> {
     fn add(&mut self, instruction: Val<'m>) -> Loc {
         self.instructions.push(instruction);
@@ -174,7 +185,7 @@ impl<'m> Lines<'m> {
         (line > 0).then_some((file, line))
     }
 
-    /// The calls that lead from a kernel to `loc`, innermost first.
+    /// The calls that lead from a kernel to `loc`, innermost first. Without debug information they are functions.
     pub fn trace(&self, loc: Loc) -> Vec<Frame> {
         const MAX_FRAMES: usize = 100;
         let mut frames = Vec::new();
@@ -191,7 +202,7 @@ impl<'m> Lines<'m> {
             match frames[before..].last_mut() {
                 Some(outermost) => outermost.inlined = false,
                 None => {
-                    let function = instruction.function().name().into_owned();
+                    let function = describe_function(instruction.function());
                     frames.push(Frame { function, file: String::new(), line: 0, inlined: false });
                 }
             }

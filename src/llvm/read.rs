@@ -10,6 +10,10 @@ use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
 use std::sync::Once;
 
+/// LLVM's layout for spirv64, which a module that names none gets.
+pub const DATA_LAYOUT: &CStr =
+    c"e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1";
+
 const MAX_INPUT: usize = 64 << 20;
 const LLVM_VERSION: &str = env!("SPIRVGEN_LLVM_VERSION");
 const BITCODE: &[u8] = b"BC\xc0\xde";
@@ -27,6 +31,10 @@ pub fn read<'c>(context: &'c Context, input: &[u8]) -> Result<Module<'c>, String
         _ if input.starts_with(BITCODE) || input.starts_with(WRAPPER) => read_bitcode(context, input)?,
         _ => read_text(context, input)?,
     };
+    if data_layout_text(&module).is_empty() {
+        // SAFETY: LLVM copies the string, and nothing has asked for a size yet.
+        unsafe { LLVMSetDataLayout(module.0, DATA_LAYOUT.as_ptr()) };
+    }
     check_target(&module)?;
     // As in LLVM's own tools, broken debug information is dropped.
     let without_debug_information = |_| {

@@ -1,4 +1,6 @@
-/* Makes 10,000 calls on the modules in argv, and fails if the heap grew. It prints how many were refused. */
+/* Makes 10,000 calls of both interfaces on the modules in argv, and fails if the heap grew.
+   It prints how many were refused. */
+#include "libspirv.h"
 #include "spirvgen.h"
 
 #include <malloc.h>
@@ -16,7 +18,25 @@ static size_t heap_in_use(void) {
     return (size_t)heap.uordblks + (size_t)heap.hblkhd;
 }
 
+static void ignore(SPIRVDiagnosticSeverity severity, const char *message, void *context) {
+    (void)severity, (void)message, (void)context;
+}
+
+static int libspirv_refuses(int call, const uint8_t *module, size_t length) {
+    SPIRVCompileOptions options = {1, 0, 0, call % 7 ? "all" : "+spirvgen:print-after=import", 2};
+    SPIRVMemoryBufferRef spirv = NULL;
+    char *message = NULL;
+    /* What the caller does not take must be released too. */
+    int takes = call % 11 != 0;
+    int failed = SPIRVCompile((const char *)module, length, &options, ignore, NULL, takes ? &spirv : NULL,
+                              takes ? &message : NULL);
+    SPIRVDisposeMemoryBuffer(spirv);
+    SPIRVDisposeMessage(message);
+    return failed;
+}
+
 static int is_refused(int call, const uint8_t *module, size_t length) {
+    if (call % 3 == 0) return libspirv_refuses(call, module, length);
     SpirvgenOptions *options = spirvgen_options_new();
     spirvgen_options_set(options, "extension", call % 101 ? "SPV_EXT_shader_atomic_float_add" : "a bad name");
     SpirvgenResult *result = call % 13 == 0   ? spirvgen_inspect(module, length, options)

@@ -84,13 +84,13 @@ fn the_documented_example_runs() {
 fn exports_what_the_header_declares() {
     let symbols = output(Command::new("nm").args(["--dynamic", "--defined-only", "--portability"]).arg(library()));
     let mut exported: Vec<_> = symbols.lines().filter_map(|line| line.split(' ').next()).collect();
-    let header = fs::read_to_string(path("include/spirvgen.h")).unwrap();
-    let words = header.split([' ', '*']);
-    let mut declared: Vec<_> =
-        words.filter_map(|word| Some(word.split_once('(')?.0)).filter(|name| name.starts_with("spirvgen_")).collect();
+    let headers = ["include/spirvgen.h", "include/libspirv.h"].map(|name| fs::read_to_string(path(name)).unwrap());
+    let words = headers.iter().flat_map(|header| header.split([' ', '*']));
+    let functions = words.filter_map(|word| Some(word.split_once('(')?.0)).filter(|name| !name.ends_with(')'));
+    let mut declared: Vec<_> = functions.filter(|it| it.starts_with("spirvgen_") || it.starts_with("SPIRV")).collect();
     exported.sort();
     declared.sort();
-    assert!(declared.contains(&"spirvgen_compile"));
+    assert!(declared.contains(&"spirvgen_compile") && declared.contains(&"SPIRVCompile"));
     assert_eq!(exported, declared);
 }
 

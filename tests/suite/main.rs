@@ -11,6 +11,7 @@ mod drivers;
 mod exits;
 mod inspect;
 mod launcher;
+mod libspirv;
 mod limits;
 mod loops;
 mod number;
@@ -35,6 +36,7 @@ fn main() -> std::process::ExitCode {
         exits::tests,
         inspect::tests,
         launcher::tests,
+        libspirv::tests,
         limits::tests,
         loops::tests,
         ocloc::tests,
