@@ -11,13 +11,24 @@ MAIN_ENV := .env/main/bin/spirv-val
 LLVM_ENV := .env/llvm/bin/llvm-config
 PEERS_ENV := .env/peers/bin/spirv-val
 INTEL_ENV := .env/intel/lib/libOpenCL.so.1
+DIST_ENV := .env/dist/bin/patchelf
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build demo test test-rust test-drivers lint header help clean distclean
+.PHONY: build environments demo test test-rust test-drivers lint header help clean distclean
 
 build: $(LLVM_ENV) ## build target/release/spirvgen and target/release/libspirvgen.so
+
+# Where the Julia artifact can be built, it is the one release build.
+ifeq ($(shell uname -sm),Linux x86_64)
+build: stage
+	install -D -t target/release "$(DIST_BUILD)/prefix/bin/spirvgen" "$(DIST_BUILD)/prefix/lib/libspirvgen.so"
+else
+build:
 	$(CARGO) build --locked --release
+endif
+
+environments: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV) $(DIST_ENV) ## install what `make test` needs under .env/
 
 demo: build $(MAIN_ENV) $(PEERS_ENV) ## compile three Julia kernels and run them on PoCL
 	$(CARGO) run --locked --example demo -- $(LIBRARY)

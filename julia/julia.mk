@@ -5,18 +5,19 @@ JULIA ?= $(ENV)/main/bin/julia
 URL ?=
 
 JULIA_ENV := $(if $(filter $(ENV)/%,$(JULIA)),$(MAIN_ENV))
-DIST_ENV := .env/dist/bin/patchelf
 RUN_JULIA := "$(JULIA)" --startup-file=no
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 TARBALL := dist/SPIRVGen.v$(VERSION).x86_64-linux-gnu.tar.gz
 DIST_BUILD := $(CURDIR)/target/dist
 
-.PHONY: tarball dist install test-julia test-ecosystem
+.PHONY: stage tarball dist install test-julia test-ecosystem
 
 test: test-julia
 
-tarball: $(LLVM_ENV) $(DIST_ENV) $(JULIA_ENV)
+stage: $(LLVM_ENV) $(DIST_ENV)
 	CARGO="$(CARGO)" julia/stage.sh "$(ENV)" "$(DIST_BUILD)"
+
+tarball: stage $(JULIA_ENV)
 	mkdir -p dist
 	$(RUN_JULIA) julia/artifact.jl pack "$(DIST_BUILD)/prefix" $(TARBALL)
 
