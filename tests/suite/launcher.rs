@@ -11,6 +11,7 @@ pub fn tests() -> Vec<Trial> {
         passes_every_kind_of_argument,
         reports_a_write_past_a_buffer,
         kills_a_kernel_that_hangs,
+        outlives_a_kernel_that_crashes,
         rejects_invalid_spirv,
         notices_a_wrong_corpus_result,
     ]
@@ -47,8 +48,17 @@ fn reports_a_write_past_a_buffer() {
 
 fn kills_a_kernel_that_hangs() {
     let spin = Launch::new("spin", [1], [1], [Arg::buffer(&[0u64])]);
-    let error = harness::launch_within(&assemble(KERNELS), &[spin], Duration::from_secs(5)).unwrap_err();
+    let error = harness::launch_within(&assemble(KERNELS), &[spin], Duration::from_secs(2)).unwrap_err();
     assert!(error.contains("time limit"), "{error}");
+    passes_every_kind_of_argument();
+}
+
+fn outlives_a_kernel_that_crashes() {
+    let mut through_null = sum([1, 1, 1], 1);
+    through_null.args[2] = Arg::value([0u64, 3]);
+    let error = harness::launch(&assemble(KERNELS), &[sum([1, 1, 1], 1), through_null]).unwrap_err();
+    assert!(error.contains("launch 1") && error.contains("SIGSEGV"), "{error}");
+    passes_every_kind_of_argument();
 }
 
 fn rejects_invalid_spirv() {
@@ -60,8 +70,8 @@ fn notices_a_wrong_corpus_result() {
     for name in ["julia-1.12/mapreduce_sum_i128", "julia-1.12/mapreduce_sum_f32"] {
         let case = Case::load(name);
         let buffers = case.args.iter().filter_map(|argument| argument.expect.as_ref().or(argument.buffer.as_ref()));
-        let mut outcome = Outcome::default();
-        outcome.buffers = buffers.map(|bytes| bytes.0.clone().into()).collect();
+        let buffers = buffers.map(|bytes| bytes.0.clone().into()).collect();
+        let mut outcome = Outcome { buffers, ..Outcome::default() };
         must(case.check(&outcome));
         outcome.stdout.push('!');
         assert!(case.check(&outcome).unwrap_err().contains("printed"));

@@ -15,8 +15,8 @@
 //! }
 //! ```
 //!
-//! [`run`] is [`compile`] (which also validates) and [`launch`]. A driver takes about a second to build a
-//! program, so give one module many kernels and one call many launches. The child is the running program
+//! [`run`] is [`compile`] (which also validates) and [`launch`]. A driver's build costs far more than
+//! a launch, so give one module many kernels and one call many launches. The child is the running program
 //! itself: start `main` with [`serve_if_child`], or hand the tests to [`main`].
 //!
 //! | variable | meaning |
@@ -31,15 +31,18 @@ pub mod device;
 mod launch;
 mod library;
 mod process;
+mod worker;
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-pub use launch::{Arg, ArgInfo, Launch, Outcome, Platform, launch, launch_within, serve_if_child};
+pub use launch::{Arg, ArgInfo, Launch, Outcome, Platform};
 pub use library::Library;
 pub use libtest_mimic::Trial;
 pub use process::{Finished, TIME_LIMIT, finish, finish_within};
+pub use worker::{launch, launch_within, serve_if_child};
 
 /// Options by the names of `spirvgen::Options::set`.
 pub type Settings<'a> = &'a [(&'a str, &'a str)];
@@ -117,7 +120,11 @@ pub fn must<T>(result: Result<T, impl std::fmt::Display>) -> T {
 /// A named test that fails by panicking.
 pub fn test(name: impl Into<String>, body: impl FnOnce() + Send + 'static) -> Trial {
     Trial::test(name, || {
-        body();
+        if let Err(failure) = panic::catch_unwind(AssertUnwindSafe(body)) {
+            // A kernel with a wrong result may have broken the worker's memory too.
+            worker::dismiss();
+            panic::resume_unwind(failure);
+        }
         Ok(())
     })
 }
