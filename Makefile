@@ -35,7 +35,7 @@ demo: build $(MAIN_ENV) $(PEERS_ENV) ## compile three Julia kernels and run them
 
 test: test-rust ## run the Rust, C and Julia tests
 
-test-rust: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV) ## run the Rust and C tests; ONLY=text picks by name
+test-rust: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV) ## run the Rust and C tests; ONLY=text,text picks by name
 	$(CARGO) test --locked -- $(ONLY)
 
 # The slow tests that launch nothing.
@@ -48,7 +48,7 @@ test-drivers: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV) $(INTEL_ENV) ## test on Intel
 
 lint: $(LLVM_ENV) ## check formatting and run clippy
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) clippy --locked --workspace --all-targets --no-default-features -- -D warnings
 
 header: $(LLVM_ENV) ## write include/spirvgen.h from src/ffi
 	UPDATE_EXPECT=1 $(CARGO) test --locked --test suite -- c_api::header_is_current

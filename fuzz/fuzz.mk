@@ -16,7 +16,7 @@ fuzz: fuzz-modules fuzz-parsers ## run the long random tests
 fuzz-modules: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV)
 	SPIRVGEN_SEEDS=$(HOST_SEEDS) $(FAST_SUITE) random::legalized_on_the_host
 	SPIRVGEN_SEEDS=$(DRIVER_SEEDS) $(FAST_SUITE) random::spirv_on_a_driver
-	SPIRVGEN_SEEDS=$(KERNEL_SEEDS) $(FAST_SUITE) --quiet exits:: loops::
+	SPIRVGEN_SEEDS=$(KERNEL_SEEDS) $(FAST_SUITE) --quiet exits::,loops::
 
 fuzz-parsers: $(LLVM_ENV) $(CARGO_FUZZ)
 	for target in mangled_names data_layout options; do \

@@ -1,9 +1,14 @@
-//! Every module of `tests/corpus`, with default options, against the results that Julia computed.
+//! Every module of `tests/corpus` against the results that Julia computed.
 
-use harness::Trial;
-use harness::corpus;
+use harness::{Trial, corpus};
 
 pub fn tests() -> Vec<Trial> {
-    let test = |name: String| harness::test(format!("corpus::{name}"), move || corpus::run(&name, &[]));
-    corpus::names().into_iter().map(test).collect()
+    let mut tests = Vec::new();
+    for name in corpus::names() {
+        for (way, settings) in harness::usual_settings() {
+            let name = name.clone();
+            tests.push(harness::test(format!("corpus::{way}/{name}"), move || corpus::run(&name, &settings)));
+        }
+    }
+    tests
 }

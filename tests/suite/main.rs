@@ -9,6 +9,7 @@ mod corpus;
 mod cuda;
 mod drivers;
 mod exits;
+mod faults;
 mod inspect;
 mod launcher;
 mod libspirv;
@@ -34,6 +35,7 @@ fn main() -> std::process::ExitCode {
         cuda::tests,
         drivers::tests,
         exits::tests,
+        faults::tests,
         inspect::tests,
         launcher::tests,
         libspirv::tests,

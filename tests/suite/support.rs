@@ -1,5 +1,7 @@
 //! Small modules for the tests of messages and output forms, and questions to ask of the result.
 
+use std::path::PathBuf;
+
 use harness::{Settings, must};
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Op, StorageClass};
@@ -62,6 +64,17 @@ pub fn file(contents: impl AsRef<[u8]>) -> tempfile::TempPath {
     let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     std::fs::write(&path, contents).unwrap();
     path
+}
+
+/// The files of a folder of the checkout that have this extension, in order, each after its name without it.
+pub fn files(folder: &str, extension: &str) -> Vec<(String, PathBuf)> {
+    let paths = must(std::fs::read_dir(harness::path(folder))).map(|entry| must(entry).path());
+    let named = |path: PathBuf| (path.file_stem().unwrap().display().to_string(), path);
+    let mut files: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|it| it == extension)).map(named).collect();
+    assert!(!files.is_empty(), "{folder} has no .{extension} file");
+    files.sort();
+    files
 }
 
 /// The corpus cases whose name starts with one of `prefixes`.

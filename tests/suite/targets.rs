@@ -4,7 +4,7 @@ use harness::corpus::{self, Case};
 use harness::{Trial, must};
 use rspirv::spirv::{Op, StorageClass};
 
-use crate::support::{Spirv, assert_says, cases, llvm};
+use crate::support::{Spirv, assert_says, cases, kernel, llvm, refusal};
 
 const FLOAT_ADD: &str = "SPV_EXT_shader_atomic_float_add";
 const FLOAT_MIN_MAX: &str = "SPV_EXT_shader_atomic_float_min_max";
@@ -87,8 +87,16 @@ fn without(feature: &str, capability: &str) {
 
 /// OpenCL.jl asks for a size on every kernel.
 fn a_sub_group_size_that_nothing_observes_is_no_need() {
-    let spirv = Spirv::of(corpus::bitcode("julia-1.12/mapreduce_sum_f32"), &[("feature", "no-subgroups")]);
-    assert!(!spirv.capabilities().iter().any(|it| it.contains("Subgroup") || it.contains("Group")));
+    let module = |body| {
+        let sized = "!dbg !4 !intel_reqd_sub_group_size !{i32 8} {";
+        kernel(body, "declare i32 @_Z22get_sub_group_local_idv()").replace("!dbg !4 {", sized)
+    };
+    let blind = module("store i64 %n, ptr addrspace(1) %p");
+    let needs_sizes = |settings| Spirv::of(&blind, settings).capabilities().contains(&"SubgroupDispatch".into());
+    assert!(needs_sizes(&[]) && !needs_sizes(&[("feature", "no-subgroups")]));
+
+    let observing = module("%lane = call i32 @_Z22get_sub_group_local_idv()\n store i32 %lane, ptr addrspace(1) %p");
+    assert_says(&refusal(observing, &[("spirv-version", "1.0")]), &["sub-group size", "SPIR-V 1.1"]);
 }
 
 fn defaults_need_no_extension_and_no_fp16() {

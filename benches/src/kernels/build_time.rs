@@ -26,7 +26,7 @@ fn build_and_launch(data: &Uploaded, module: &Module, spirv: &[u8]) -> Result<[f
 }
 
 pub fn run(settings: &Settings) -> Result<()> {
-    let back_ends = Guarded::load(settings, super::driver(Platform::current()));
+    let back_ends = Guarded::load(settings, Platform::current().driver());
     let device = Device::open(Platform::current())?;
     let mut chosen = settings.select(&REDUCTIONS, |it| it.name.into())?;
     chosen.dedup_by_key(|it| it.module);

@@ -23,7 +23,7 @@ pub(super) struct Panel {
 }
 
 fn file(platform: Platform) -> PathBuf {
-    harness::path(format!("target/bench/kernel-time-{}.json", super::driver(platform)))
+    harness::path(format!("target/bench/kernel-time-{}.json", platform.driver()))
 }
 
 impl Panel {
@@ -36,7 +36,7 @@ pub fn draw() -> Result<()> {
     let mut panels = Vec::new();
     for platform in [Platform::PoclCuda, Platform::Pocl, Platform::Intel] {
         if let Ok(saved) = fs::read(file(platform)) {
-            panels.push((super::driver(platform), serde_json::from_slice::<Panel>(&saved)?));
+            panels.push((platform.driver(), serde_json::from_slice::<Panel>(&saved)?));
         }
     }
     let highest = panels.iter().flat_map(|(_, panel)| &panel.ratios).map(|(_, ratio)| ratio.high).reduce(f64::max);

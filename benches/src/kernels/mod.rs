@@ -21,14 +21,6 @@ use crate::back_end::{BackEnd, Guarded};
 const GROUP: usize = 256;
 const TRIAL_TIME_LIMIT: Duration = Duration::from_secs(60);
 
-fn driver(platform: Platform) -> &'static str {
-    match platform {
-        Platform::Pocl => "pocl",
-        Platform::Intel => "intel-cpu",
-        Platform::PoclCuda => "pocl-cuda",
-    }
-}
-
 fn hardware(device: &Device) -> opencl3::device::Device {
     opencl3::device::Device::new(device.context.default_device())
 }
@@ -38,7 +30,7 @@ fn describe(device: &Device) -> Result<String> {
     let (name, units) = (hardware.name()?, hardware.max_compute_units()?);
     Ok(format!(
         "{} {}, {}, {units} compute units",
-        driver(Platform::current()),
+        Platform::current().driver(),
         hardware.driver_version()?,
         name.trim()
     ))

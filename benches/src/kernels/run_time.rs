@@ -139,7 +139,7 @@ fn report(all: &[&Timed]) {
 
 pub fn run(settings: &Settings) -> Result<()> {
     let platform = Platform::current();
-    let back_ends = Guarded::load(settings, super::driver(platform));
+    let back_ends = Guarded::load(settings, platform.driver());
     let device = Device::open(platform)?;
     let most_groups = GROUPS_PER_UNIT * super::hardware(&device).max_compute_units()? as usize;
     let in_c = Program::create_and_build_from_source(&device.context, include_str!("kernels.cl"), "")?;

@@ -1,10 +1,17 @@
 //! The modules of `tests/corpus`, with their launches and the results that Julia computed.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
 
 use serde::Deserialize;
 
 use crate::{Arg, Launch, Outcome, Settings, must, path};
+
+/// These kernels are small, so a hang can be told early.
+const TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// The name of every case, as `folder/name`.
 pub fn names() -> Vec<String> {
@@ -20,19 +27,36 @@ pub fn names() -> Vec<String> {
     names
 }
 
-fn read(name: &str, extension: &str) -> Vec<u8> {
-    let file = path(format!("tests/corpus/{name}.{extension}"));
-    fs::read(&file).unwrap_or_else(|error| panic!("{}: {error}", file.display()))
+fn file(name: &str) -> PathBuf {
+    path(format!("tests/corpus/{name}.bc"))
+}
+
+fn read(file: &Path) -> Vec<u8> {
+    fs::read(file).unwrap_or_else(|error| panic!("{}: {error}", file.display()))
 }
 
 pub fn bitcode(name: &str) -> Vec<u8> {
-    read(name, "bc")
+    read(&file(name))
 }
 
 /// Compiles a case, runs it and compares with Julia. Any failure is a panic.
 pub fn run(name: &str, settings: Settings) {
-    let case = Case::load(name);
-    must(case.check(&crate::run(bitcode(name), settings, &[case.launch()])[0]));
+    run_file(&file(name), settings);
+}
+
+/// Like [`run`], for any module that has a description beside it.
+pub fn run_file(module: &Path, settings: Settings) {
+    // Many options and front ends give the same bytes, and a driver's build is most of a test's time.
+    static PASSED: Mutex<BTreeSet<[Vec<u8>; 2]>> = Mutex::new(BTreeSet::new());
+    let spirv = must(spirvgen::compile(&read(module), &crate::options(settings))).data;
+    let trial = [spirv, read(&module.with_extension("json"))];
+    if must(PASSED.lock()).contains(&trial) {
+        return;
+    }
+    let (spirv, case) = (&trial[0], Case::beside(module));
+    must(crate::validate(spirv));
+    must(case.check(&must(crate::launch_within(spirv, &[case.launch()], TIME_LIMIT))[0]));
+    must(PASSED.lock()).insert(trial);
 }
 
 /// `tests/corpus/README.md` describes the fields.
@@ -78,7 +102,12 @@ pub struct Comparison {
 
 impl Case {
     pub fn load(name: &str) -> Self {
-        serde_json::from_slice(&read(name, "json")).unwrap_or_else(|error| panic!("{name}.json: {error}"))
+        Self::beside(&file(name))
+    }
+
+    fn beside(module: &Path) -> Self {
+        let file = module.with_extension("json");
+        serde_json::from_slice(&read(&file)).unwrap_or_else(|error| panic!("{}: {error}", file.display()))
     }
 
     pub fn launch(&self) -> Launch {

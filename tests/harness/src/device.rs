@@ -162,11 +162,16 @@ impl Device {
 
     /// Runs `kernel` to its end, and gives its time on the device's clock.
     pub fn time(&self, kernel: &Kernel, items: &[usize], group: &[usize]) -> Result<Duration> {
+        self.time_from(kernel, [0; 3], items, group)
+    }
+
+    fn time_from(&self, kernel: &Kernel, offset: [usize; 3], items: &[usize], group: &[usize]) -> Result<Duration> {
         assert_eq!(items.len(), group.len(), "dimensions of items and of a group");
         let (dimensions, items, group) = (items.len().try_into()?, items.as_ptr(), group.as_ptr());
-        // SAFETY: both lists have `dimensions` entries.
-        let event =
-            unsafe { self.queue.enqueue_nd_range_kernel(kernel.get(), dimensions, ptr::null(), items, group, &[]) }?;
+        // SAFETY: each list has at least `dimensions` entries.
+        let event = unsafe {
+            self.queue.enqueue_nd_range_kernel(kernel.get(), dimensions, offset.as_ptr(), items, group, &[])
+        }?;
         self.queue.finish()?;
         Ok(Duration::from_nanos(event.profiling_command_end()? - event.profiling_command_start()?))
     }
@@ -174,8 +179,8 @@ impl Device {
     pub fn run(&self, program: &Program, launch: &Launch) -> Result<Outcome> {
         let kernel = Kernel::create(program, &launch.kernel)?;
         let memories = self.bind(&kernel, &launch.args)?;
-        let times =
-            (0..launch.runs).map(|_| self.time(&kernel, &launch.items, &launch.group)).collect::<Result<_>>()?;
+        let time = |_| self.time_from(&kernel, launch.offset, &launch.items, &launch.group);
+        let times = (0..launch.runs).map(time).collect::<Result<_>>()?;
         Ok(Outcome {
             buffers: memories.iter().map(|memory| self.read(memory)).collect::<Result<_>>()?,
             times,

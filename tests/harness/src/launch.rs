@@ -28,6 +28,15 @@ impl Platform {
         }
     }
 
+    /// The value of the option `driver` that the Julia package sets for it.
+    pub fn driver(self) -> &'static str {
+        match self {
+            Self::Pocl => "pocl",
+            Self::Intel => "intel-cpu",
+            Self::PoclCuda => "pocl-cuda",
+        }
+    }
+
     pub(crate) fn prefix(self) -> PathBuf {
         let default = match self {
             Self::Pocl => ".env/main",
@@ -85,6 +94,8 @@ pub struct Launch {
     pub items: Vec<usize>,
     /// The size of a work-group in the same dimensions.
     pub group: Vec<usize>,
+    /// The global id of the first work-item.
+    pub offset: [usize; 3],
     pub args: Vec<Arg>,
     /// How often to run it. The buffers are not reset in between.
     pub runs: usize,
@@ -92,7 +103,8 @@ pub struct Launch {
 
 impl Launch {
     pub fn new<const N: usize>(kernel: &str, items: [usize; N], group: [usize; N], args: impl Into<Vec<Arg>>) -> Self {
-        Self { kernel: kernel.to_owned(), items: items.into(), group: group.into(), args: args.into(), runs: 1 }
+        let (items, group) = (items.into(), group.into());
+        Self { kernel: kernel.to_owned(), items, group, offset: [0; 3], args: args.into(), runs: 1 }
     }
 }
 

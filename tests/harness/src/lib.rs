@@ -81,6 +81,12 @@ pub fn options(settings: Settings) -> spirvgen::Options {
     options
 }
 
+/// The two ways that users compile, each with a word for the names of tests: with default options, and with the
+/// platform's driver named, as the Julia package does.
+pub fn usual_settings() -> [(&'static str, Vec<(&'static str, &'static str)>); 2] {
+    [("default", Vec::new()), ("named", vec![("driver", Platform::current().driver())])]
+}
+
 /// Valid SPIR-V, or the message of the compiler or a validator.
 pub fn compile(module: impl AsRef<[u8]>, settings: Settings) -> Result<Vec<u8>, String> {
     let spirv = spirvgen::compile(module.as_ref(), &options(settings)).map_err(|error| error.to_string())?.data;
@@ -138,9 +144,13 @@ macro_rules! tests {
     }};
 }
 
-/// The `main` of a test program with `harness = false`. Each topic lists its tests.
+/// The `main` of a test program with `harness = false`. Each topic lists its tests. Commas part several filters.
 pub fn main(topics: &[fn() -> Vec<Trial>]) -> ExitCode {
     serve_if_child();
-    let tests = topics.iter().flat_map(|topic| topic()).collect();
-    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code()
+    let mut tests: Vec<_> = topics.iter().flat_map(|topic| topic()).collect();
+    let mut arguments = libtest_mimic::Arguments::from_args();
+    if let Some(filters) = arguments.filter.take_if(|filter| filter.contains(',')) {
+        tests.retain(|test| filters.split(',').any(|filter| test.name().contains(filter)));
+    }
+    libtest_mimic::run(&arguments, tests).exit_code()
 }

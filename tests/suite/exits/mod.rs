@@ -14,9 +14,16 @@ const SEEDS: std::ops::Range<u64> = 0..12;
 const FORMS: [(&str, Settings); 2] = [("auto", &[]), ("general", &[("error-exits", "general")])];
 
 pub fn tests() -> Vec<Trial> {
-    let test = |seed, (form, settings)| harness::test(format!("exits::{form}/{seed}"), move || check(seed, settings));
-    let random = crate::seeds(SEEDS).flat_map(|seed| FORMS.map(|form| test(seed, form)));
-    random.chain(harness::tests![the_seeds_reach_both_forms]).collect()
+    let mut tests = harness::tests![the_seeds_reach_both_forms];
+    for seed in crate::seeds(SEEDS) {
+        for (way, usual) in harness::usual_settings() {
+            for (form, settings) in FORMS {
+                let settings = [&usual, settings].concat();
+                tests.push(harness::test(format!("exits::{way}/{form}/{seed}"), move || check(seed, &settings)));
+            }
+        }
+    }
+    tests
 }
 
 /// Each argument with each rate, from nobody failing to everybody.
