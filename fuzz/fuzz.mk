@@ -2,21 +2,25 @@
 
 HOST_SEEDS ?= 0..100000
 DRIVER_SEEDS ?= 0..5000
-KERNEL_SEEDS ?= 0..300
+KERNEL_SEEDS ?= 0..5000
+EXIT_SEEDS ?= 0..300
 FUZZ_SECONDS ?= 60
 
 # Optimized, but with the overflow checks and assertions of a debug build.
 FAST_SUITE = $(CARGO) test --locked --config profile.dev.package.spirvgen.opt-level=1 --test suite --
 CARGO_FUZZ := .env/cargo-fuzz/bin/cargo-fuzz
 
-.PHONY: fuzz fuzz-modules fuzz-parsers fuzz-faults
+.PHONY: fuzz fuzz-kernels fuzz-modules fuzz-parsers fuzz-faults
 
-fuzz: fuzz-modules fuzz-parsers ## run the long random tests
+fuzz: fuzz-kernels fuzz-modules fuzz-parsers ## run the long random tests
 
 fuzz-modules: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV)
 	SPIRVGEN_SEEDS=$(HOST_SEEDS) $(FAST_SUITE) random::legalized_on_the_host
 	SPIRVGEN_SEEDS=$(DRIVER_SEEDS) $(FAST_SUITE) random::spirv_on_a_driver
-	SPIRVGEN_SEEDS=$(KERNEL_SEEDS) $(FAST_SUITE) --quiet exits::,loops::
+	SPIRVGEN_SEEDS=$(EXIT_SEEDS) $(FAST_SUITE) --quiet exits::,loops::
+
+fuzz-kernels: $(LLVM_ENV) $(platform-env) $(MAIN_ENV) $(PEERS_ENV) ## random kernels against the model; PLATFORM=pocl or intel
+	SPIRVGEN_PLATFORM=$(PLATFORM) SPIRVGEN_SEEDS=$(KERNEL_SEEDS) $(FAST_SUITE) --quiet $(or $(ONLY),kernels::)
 
 fuzz-parsers: $(LLVM_ENV) $(CARGO_FUZZ)
 	for target in mangled_names data_layout options; do \

@@ -8,9 +8,9 @@ mod cli;
 mod corpus;
 mod cuda;
 mod drivers;
-mod exits;
 mod faults;
 mod inspect;
+mod kernels;
 mod launcher;
 mod libspirv;
 mod limits;
@@ -34,9 +34,9 @@ fn main() -> std::process::ExitCode {
         corpus::tests,
         cuda::tests,
         drivers::tests,
-        exits::tests,
         faults::tests,
         inspect::tests,
+        kernels::tests,
         launcher::tests,
         libspirv::tests,
         limits::tests,

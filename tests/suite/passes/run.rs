@@ -68,6 +68,14 @@ impl Run {
     pub fn add(&mut self, key: &str, rest: &str) {
         let argument = match key {
             "prints" => return self.stdout += &format!("{rest}\n"),
+            "offset" => {
+                return self
+                    .launch
+                    .offset
+                    .iter_mut()
+                    .zip(rest.split('x'))
+                    .for_each(|(id, word)| *id = must(word.parse()));
+            }
             "local" => Arg::Local(must(rest.parse())),
             "value" => Arg::bytes(&bytes(&parse_elements(None, rest))),
             "buffer" | "array" => {
