@@ -15,7 +15,7 @@ DIST_ENV := .env/dist/bin/patchelf
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build environments demo test test-rust test-drivers lint header help clean distclean
+.PHONY: build environments demo test test-rust test-programs test-drivers lint header help clean distclean
 
 build: $(LLVM_ENV) ## build target/release/spirvgen and target/release/libspirvgen.so
 
@@ -35,8 +35,12 @@ demo: build $(MAIN_ENV) $(PEERS_ENV) ## compile three Julia kernels and run them
 
 test: test-rust ## run the Rust, C and Julia tests
 
-test-rust: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV) ## run the Rust and C tests; ONLY=text,text picks by name
-	$(CARGO) test --locked -- $(ONLY)
+# A whole run tries the tool and the C library as they are released. A run of some tests does not wait for that build.
+test-rust: test-programs $(if $(ONLY),,build) $(MAIN_ENV) $(PEERS_ENV) ## run the Rust and C tests; ONLY=text,text picks by name
+	$(if $(ONLY),,SPIRVGEN_BUILD=target/release) $(CARGO) test --locked -- $(ONLY)
+
+test-programs: $(LLVM_ENV)
+	$(CARGO) test --locked --no-run
 
 # The slow tests that launch nothing.
 NO_DRIVER := limits:: state:: random::legalized_on_the_host

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use harness::{Trial, corpus, finish, must, path};
 
-use crate::support::file;
+use crate::support::{file, product};
 
 const CASE: &str = "julia-1.12/mapreduce_sum_i128";
 
@@ -23,7 +23,7 @@ pub fn tests() -> Vec<Trial> {
 
 /// Cargo leaves it beside this program.
 pub fn library() -> PathBuf {
-    env::current_exe().unwrap().with_file_name("libspirvgen.so")
+    product(&env::current_exe().unwrap().with_file_name("libspirvgen.so"))
 }
 
 fn output(command: &mut Command) -> String {

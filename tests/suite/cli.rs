@@ -7,7 +7,7 @@ use std::process::Command;
 use harness::{Finished, Settings, Trial, corpus, finish, must};
 use tempfile::TempDir;
 
-use crate::support::{DIRECT, assert_says, kernel};
+use crate::support::{DIRECT, assert_says, kernel, product};
 
 pub fn tests() -> Vec<Trial> {
     harness::tests![
@@ -41,7 +41,8 @@ impl Shell {
 
     pub fn run(&self, line: &str) -> Finished {
         let script = format!("spirvgen() {{ \"$0\" \"$@\"; }}; {line}");
-        finish(Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_spirvgen")]).current_dir(&self.0))
+        let tool = product(env!("CARGO_BIN_EXE_spirvgen").as_ref());
+        finish(Command::new("sh").args(["-c", &script]).arg(tool).current_dir(&self.0))
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {

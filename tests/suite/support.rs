@@ -1,6 +1,6 @@
 //! Small modules for the tests of messages and output forms, and questions to ask of the result.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use harness::{Settings, must};
 use rspirv::dr::{Instruction, Module, Operand};
@@ -64,6 +64,12 @@ pub fn file(contents: impl AsRef<[u8]>) -> tempfile::TempPath {
     let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     std::fs::write(&path, contents).unwrap();
     path
+}
+
+/// The tool or the library: from the folder that `SPIRVGEN_BUILD` names, or else `debug`, which Cargo built for the tests.
+pub fn product(debug: &Path) -> PathBuf {
+    let name = debug.file_name().unwrap();
+    std::env::var_os("SPIRVGEN_BUILD").map_or(debug.into(), |folder| harness::path(folder).join(name))
 }
 
 /// The files of a folder of the checkout that have this extension, in order, each after its name without it.
