@@ -2,8 +2,8 @@
 
 mod run;
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use harness::{Platform, Trial, must};
 use run::Run;
@@ -19,9 +19,11 @@ pub fn tests() -> Vec<Trial> {
     let test = |file: PathBuf| {
         let [name, pass] = [&*file, file.parent()?].map(|path| path.file_stem().unwrap().display().to_string());
         (file.extension()? == "ll")
-            .then(|| harness::test(format!("passes::{pass}/{name}"), move || check(&file, &pass)))
+            .then(|| harness::test(format!("passes::{pass}/{name}"), move || check(&file, Some(&pass))))
     };
-    files.filter_map(test).collect()
+    let own =
+        env::var_os("SPIRVGEN_CASE").map(|file| harness::test("passes::case", move || check(file.as_ref(), None)));
+    files.filter_map(test).chain(own).collect()
 }
 
 #[derive(Default)]
@@ -74,7 +76,8 @@ fn disassemble(spirv: &[u8]) -> String {
     must(String::from_utf8(must(harness::finish(harness::tool("peers", "spirv-dis").arg(file.path())).success())))
 }
 
-fn check(file: &Path, pass: &str) {
+/// A file of no pass has no snapshot.
+fn check(file: &Path, pass: Option<&str>) {
     let text = must(fs::read_to_string(file));
     let case = Case::parse(&text);
     for Variant { settings, refused, spirv: wanted } in &case.variants {
@@ -100,7 +103,7 @@ fn check(file: &Path, pass: &str) {
         }
     }
     // Last, so that only what is right can be blessed.
-    if let Some(variant) = case.variants.iter().find(|variant| variant.refused.is_empty()) {
+    if let Some((pass, variant)) = pass.zip(case.variants.iter().find(|variant| variant.refused.is_empty())) {
         let mut options = spirvgen::Options::default();
         for (name, value) in variant.settings.iter().chain([&("print-after", pass)]) {
             must(options.set(name, value));
