@@ -1,6 +1,7 @@
 //! What `inspect` answers: the kernels, what they need from a device, and what the passes changed.
 
 use crate::ir::{Function, FunctionId, Module, Space};
+use crate::pipeline::{PASSES, Pass};
 use crate::report::Report;
 use crate::spirv::Binary;
 use crate::target::Target;
@@ -30,8 +31,8 @@ fn kernel(module: &Module, id: FunctionId) -> Value {
 }
 
 pub fn json(module: &Module, binary: &Binary, target: &Target, report: &Report) -> Value {
-    let pass = |name: &&str| {
-        let changes = report.changes.iter().filter(|change| change.pass == *name);
+    let pass = |&Pass { name, .. }: &Pass| {
+        let changes = report.changes.iter().filter(|change| change.pass == name);
         json!({ "name": name, "changes": changes.map(|it| json!({ "what": it.what, "count": it.count })).collect::<Value>() })
     };
     json!({
@@ -39,7 +40,7 @@ pub fn json(module: &Module, binary: &Binary, target: &Target, report: &Report) 
         "capabilities": binary.capabilities.iter().map(|it| format!("{it:?}")).collect::<Value>(),
         "extensions": binary.extensions,
         "kernels": module.kernels().map(|id| kernel(module, id)).collect::<Value>(),
-        "passes": crate::options::PASSES.iter().map(pass).collect::<Value>(),
+        "passes": PASSES.iter().map(pass).collect::<Value>(),
     })
 }
 

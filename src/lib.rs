@@ -1,5 +1,6 @@
 //! A SPIR-V back end for Julia's GPU compiler: LLVM bitcode in, SPIR-V for OpenCL and Level Zero out.
 
+mod analysis;
 mod describe;
 mod error;
 mod ffi;
@@ -8,9 +9,11 @@ mod legalize;
 mod llvm;
 mod optimize;
 mod options;
+mod pipeline;
 mod report;
 mod spirv;
 mod target;
+mod transform;
 
 pub use error::Error;
 pub use options::Options;
@@ -60,38 +63,13 @@ enum Product {
     Description,
 }
 
-fn run_pass(name: &str, module: &mut ir::Module, options: &Options, report: &mut Report) {
-    use legalize::*;
-    let target = &options.target;
-    match name {
-        "import" => refusals::run(module, target, report),
-        "printf" => printf::run(module, target, report),
-        "freeze" => freeze::run(module, report),
-        "memory" => memory::run(module, target, report),
-        "atomics" => atomics::run(module, target, report),
-        "groups" => groups::run(module, target, report),
-        "intrinsics" => intrinsics::run(module, report),
-        "floats" => floats::run(module, target, report),
-        "integers" => integers::run(module, report),
-        "exits" => exits::run(module, report),
-        "barriers" => barriers::run(module, target, options.general_exits, report),
-        "spaces" => spaces::run(module, target, report),
-        "drivers" => drivers::run(module, target, report),
-        "optimize" if options.no_optimize => {}
-        "optimize" => optimize::run(module, target, report),
-        "branches" => branches::run(module, target, report),
-        _ => unreachable!("{name} is not a pass"),
-    }
-}
-
 fn run(input: &[u8], options: &Options, product: Product) -> Result<Output, Error> {
-    let (context, target, mut report) = (llvm::Context::create(), &options.target, Report::default());
+    let (context, target, mut report) = (llvm::Context::create(), &options.settings.target, Report::default());
     let source = llvm::Source::read(&context, input).map_err(Error::refused)?;
     let (mut module, lines) = source.import(target, product == Product::Description, &mut report);
     let mut message = String::new();
-    for &name in options::PASSES {
-        report.pass = name;
-        run_pass(name, &mut module, options, &mut report);
+    for pass @ &pipeline::Pass { name, .. } in pipeline::PASSES {
+        pass.run(&mut module, &options.settings, &mut report);
         // `printf` can still add its errors to the importer's. The later passes need a whole module.
         if name != "import" && !report.errors.is_empty() {
             return Err(Error::refused(report.describe_errors(|loc| lines.trace(loc))));

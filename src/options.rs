@@ -1,33 +1,13 @@
 //! The caller's choices. The command line, the C ABI and Julia all set them by name.
 
-use crate::Error;
-use crate::target::{Driver, Feature, Target, Version};
-
-/// The passes in the order they run: what `print-after` takes.
-pub(crate) const PASSES: &[&str] = &[
-    "import",
-    "printf",
-    "freeze",
-    "memory",
-    "atomics",
-    "groups",
-    "intrinsics",
-    "floats",
-    "integers",
-    "exits",
-    "barriers",
-    "spaces",
-    "drivers",
-    "optimize",
-    "branches",
-];
+use crate::error::Error;
+use crate::pipeline::{PASSES, Settings};
+use crate::target::{Driver, Feature, Version};
 
 /// What to compile for, and how. The default suits PoCL, Intel's CPU runtime and Intel's GPU compiler.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    pub(crate) target: Target,
-    pub(crate) no_optimize: bool,
-    pub(crate) general_exits: bool,
+    pub(crate) settings: Settings,
     pub(crate) line_info: bool,
     pub(crate) json: bool,
     pub(crate) print_after: Vec<&'static str>,
@@ -53,21 +33,25 @@ impl Options {
     pub fn set(&mut self, name: &str, value: &str) -> Result<&mut Self, Error> {
         let flag = || choose(name, value, [("true", true), ("false", false)]);
         match name {
-            "spirv-version" => self.target.version = choose(name, value, Version::NAMES)?,
-            "extension" if is_extension_name(value) => self.target.allow_extension(value),
+            "spirv-version" => self.settings.target.version = choose(name, value, Version::NAMES)?,
+            "extension" if is_extension_name(value) => self.settings.target.allow_extension(value),
             "extension" => {
                 return Err(Error::usage(format!("`{value}` is not the name of a SPIR-V extension (SPV_...)")));
             }
             "feature" => {
                 let negated = value.strip_prefix("no-");
-                self.target.set_feature(choose(name, negated.unwrap_or(value), Feature::NAMES)?, negated.is_none());
+                self.settings
+                    .target
+                    .set_feature(choose(name, negated.unwrap_or(value), Feature::NAMES)?, negated.is_none());
             }
-            "driver" => self.target.driver = choose(name, value, Driver::NAMES)?,
-            "optimize" => self.no_optimize = !flag()?,
-            "error-exits" => self.general_exits = choose(name, value, [("auto", false), ("general", true)])?,
+            "driver" => self.settings.target.driver = choose(name, value, Driver::NAMES)?,
+            "optimize" => self.settings.no_optimize = !flag()?,
+            "error-exits" => self.settings.general_exits = choose(name, value, [("auto", false), ("general", true)])?,
             "line-info" => self.line_info = flag()?,
             "json" => self.json = flag()?,
-            "print-after" => self.print_after.push(choose(name, value, PASSES.iter().map(|&pass| (pass, pass)))?),
+            "print-after" => {
+                self.print_after.push(choose(name, value, PASSES.iter().map(|pass| (pass.name, pass.name)))?)
+            }
             _ => return Err(Error::usage(format!("unknown option `{name}`"))),
         }
         Ok(self)

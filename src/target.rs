@@ -123,14 +123,14 @@ impl Target {
         matches!(self.driver, Driver::Generic | Driver::Pocl)
     }
 
+    /// Whether the driver may take an operation of one sub-group for a barrier of the whole group.
+    pub fn may_meet_as_a_group(&self) -> bool {
+        matches!(self.driver, Driver::Generic | Driver::Pocl | Driver::IntelCpu)
+    }
+
     /// Whether one core runs a group's work-items in turn, from barrier to barrier.
     pub fn runs_groups_as_loops(&self) -> bool {
         matches!(self.driver, Driver::Pocl | Driver::IntelCpu)
-    }
-
-    /// Whether a work-item runs a loop to its end before its neighbour starts. Intel's CPU runtime runs several.
-    pub fn runs_loops_item_by_item(&self) -> bool {
-        self.driver == Driver::Pocl
     }
 
     /// Whether a work-item waits for a load only when it uses the value.

@@ -236,6 +236,26 @@ impl Builder<'_> {
         self.flagged(Op::Store(align), Type::Void, &[pointer, value], flags);
     }
 
+    /// Stores a value of any type, a boolean as a byte.
+    pub fn save(&mut self, pointer: Value, mut value: Value) {
+        if self.ty(value) == Type::BOOL {
+            let one = self.constant(Type::I8, 1);
+            value = self.select(value, one, 0);
+        }
+        self.store(pointer, value, Align::of(self.ty(value)), Flags::NONE);
+    }
+
+    /// Loads what [`Self::save`] has stored.
+    pub fn restore(&mut self, ty: Type, pointer: Value) -> Value {
+        let value = self.load(ty.in_memory(), pointer, Align::of(ty), Flags::NONE);
+        if ty == Type::BOOL { self.cmp(Cmp::Ne, value, 0) } else { value }
+    }
+
+    pub fn built_in(&mut self, variable: BuiltIn, axis: u8) -> Value {
+        let (ty, _) = built_in_shape(variable).expect("a variable of OpenCL");
+        self.op(Op::BuiltIn(variable, axis), ty, &[])
+    }
+
     pub fn alloca(&mut self, element: Type, count: u32, align: Align) -> Value {
         self.op(Op::Alloca { element, count, align }, Type::Ptr(Space::Private), &[])
     }

@@ -38,8 +38,9 @@ pub fn evaluate(op: Op, ty: Type, left: u64, right: u64) -> Option<u64> {
 
 impl Builder<'_> {
     /// An existing value or a constant that equals the instruction.
-    pub(super) fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+    pub fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         match *args {
+            [value] if op == Op::Alias => Some(value),
             [value] => self.fold_cast(op, ty, value),
             [left, right] => self.fold_binary(op, ty, left, right),
             [condition, then, otherwise] if matches!(op, Op::Select) => match self.f[condition].op {

@@ -1,5 +1,6 @@
 //! Functions: an arena of values, and blocks that put some of them in order.
 
+use super::{EntityRef, EntitySet, SecondaryMap, walk};
 use super::{Flags, FunctionId, GlobalId, Kernel, Loc, MAX_INSTRUCTIONS, Op, Space, Type, arena, index};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -76,6 +77,13 @@ arena!(Function, blocks, Block, BlockData);
 impl Edge {
     pub fn new(to: Block, args: &[Value]) -> Self {
         Self { to, args: Values::from_slice(args) }
+    }
+}
+
+impl Inst {
+    /// Whether the instruction must run even if its result is not used.
+    pub fn is_needed(&self) -> bool {
+        self.op.has_effect() || self.flags.contains(Flags::VOLATILE)
     }
 }
 
@@ -216,6 +224,10 @@ impl Function {
         values.iter().map(|&value| self[value].ty).collect()
     }
 
+    pub fn value_ids(&self) -> impl Iterator<Item = Value> + use<> {
+        (0..self.values.len()).map(Value::new)
+    }
+
     pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
         (0..self.blocks.len()).map(Block::new)
     }
@@ -266,18 +278,12 @@ impl Function {
         }
     }
 
-    pub fn use_counts(&self) -> Vec<u32> {
-        let mut counts = vec![0; self.values.len()];
-        self.for_each_use(|value| counts[value.index()] += 1);
-        counts
-    }
-
     /// For each block, the edges that pass it arguments, in the order of their blocks.
-    pub fn incoming_edges(&self) -> Vec<SmallVec<[(Block, &Edge); 2]>> {
-        let mut incoming = vec![SmallVec::new(); self.blocks.len()];
+    pub fn incoming_edges(&self) -> SecondaryMap<Block, SmallVec<[(Block, &Edge); 2]>> {
+        let mut incoming = SecondaryMap::<_, SmallVec<_>>::new();
         for block in self.block_ids() {
             let edges = self[block].exit.edges.iter().filter(|edge| !edge.args.is_empty());
-            edges.for_each(|edge| incoming[edge.to.index()].push((block, edge)));
+            edges.for_each(|edge| incoming[edge.to].push((block, edge)));
         }
         incoming
     }
@@ -300,28 +306,40 @@ impl Function {
         globals
     }
 
-    /// For each value, the block that defines it. Constants count as the entry's.
-    pub fn homes(&self) -> Vec<Block> {
-        let mut homes = vec![Self::ENTRY; self.values.len()];
-        for block in self.block_ids() {
-            self[block].params.iter().chain(&self[block].insts).for_each(|value| homes[value.index()] = block);
+    /// The reachable blocks, each after its dominators.
+    pub fn reverse_postorder(&self) -> Vec<Block> {
+        if self.blocks.len() == 1 {
+            return vec![Self::ENTRY];
         }
-        homes
+        let mut order = walk::postorder([Self::ENTRY], |block| self.successors(block).rev());
+        order.reverse();
+        order
     }
 
-    /// [`Self::base`] of every value, in linear time.
-    pub fn bases(&self) -> Vec<Value> {
-        let mut bases: Vec<Value> = Vec::with_capacity(self.values.len());
-        for inst in &self.values {
-            bases.push(match inst.op {
-                // A value is nearly always made after its operands.
-                Op::PtrAdd | Op::SpaceCast | Op::Alias => {
-                    bases.get(inst.args[0].index()).copied().unwrap_or_else(|| self.base(inst.args[0]))
-                }
-                _ => Value::new(bases.len()),
-            });
+    /// Every pair of a block parameter and a value that an edge passes to it.
+    pub fn param_inputs(&self) -> ParamInputs {
+        let mut pairs = Vec::new();
+        for edge in self.blocks.iter().flat_map(|block| &block.exit.edges).filter(|edge| !edge.args.is_empty()) {
+            pairs.extend(self[edge.to].params.iter().copied().zip(edge.args.iter().copied()));
         }
-        bases
+        pairs.sort_unstable();
+        ParamInputs(pairs)
+    }
+
+    /// `roots` and every value that they are computed from, looking only `through` some operations.
+    pub fn sources(&self, mut roots: Vec<Value>, through: impl Fn(Op) -> bool) -> EntitySet<Value> {
+        let inputs = self.param_inputs();
+        let mut found = EntitySet::with_capacity(self.values.len());
+        while let Some(value) = roots.pop() {
+            if found.insert(value) {
+                match self[value].op {
+                    Op::Param => roots.extend(inputs.of(value)),
+                    op if through(op) => roots.extend(self[value].args.iter().filter(|&&arg| !found.contains(arg))),
+                    _ => {}
+                }
+            }
+        }
+        found
     }
 
     /// The pointer that `pointer` was made from by offsets and casts.
@@ -390,20 +408,14 @@ impl Function {
             block.exit.operands_mut().for_each(update);
         }
     }
+}
 
-    /// Moves the instructions from `position` on, and the exit, to a new block that `block` jumps to.
-    pub fn split_block(&mut self, block: Block, position: usize) -> Block {
-        let tail = self.add_block(&[]);
-        self[tail].insts = self[block].insts.split_off(position);
-        self[tail].exit = std::mem::replace(&mut self[block].exit, Exit::jump(tail.into()));
-        tail
-    }
+/// Sorted by parameter.
+pub struct ParamInputs(pub Vec<(Value, Value)>);
 
-    /// Puts an empty block on an edge, so that the edge itself passes no arguments.
-    pub fn split_edge(&mut self, from: Block, index: usize) -> Block {
-        let middle = self.add_block(&[]);
-        let edge = std::mem::replace(&mut self[from].exit.edges[index], middle.into());
-        self[middle].exit = Exit::jump(edge);
-        middle
+impl ParamInputs {
+    pub fn of(&self, param: Value) -> impl Iterator<Item = Value> + '_ {
+        let start = self.0.partition_point(|pair| pair.0 < param);
+        self.0[start..].iter().take_while(move |pair| pair.0 == param).map(|pair| pair.1)
     }
 }

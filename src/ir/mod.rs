@@ -1,22 +1,16 @@
 //! The IR that every stage shares: scalar SSA, with block parameters in place of phis.
 
 mod builder;
-pub mod cfg;
-mod cleanup;
-mod equal;
 mod fold;
 mod function;
-mod inline;
 mod op;
 pub mod print;
-mod promote;
-mod ssa;
-pub mod stamps;
 mod types;
-pub mod uniform;
 pub mod verify;
+pub mod walk;
 
-pub use builder::{Builder, Rewrite};
+pub use builder::{Builder, Operand, Rewrite};
+pub use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 pub use fold::{evaluate, sign_extend};
 pub use function::{Block, Edge, Exit, ExitKind, Function, Inst, TooLarge, Value, Values, too_large};
 pub use op::*;
@@ -29,15 +23,7 @@ macro_rules! index {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u32);
 
-        impl $name {
-            pub fn new(index: usize) -> Self {
-                Self(index as u32)
-            }
-
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
+        cranelift_entity::entity_impl!($name);
     };
 }
 pub(crate) use index;
@@ -138,22 +124,26 @@ impl Module {
         FunctionId::new(self.functions.len() - 1)
     }
 
+    pub fn function_ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        (0..self.functions.len()).map(FunctionId::new)
+    }
+
     pub fn kernels(&self) -> impl Iterator<Item = FunctionId> + '_ {
-        (0..self.functions.len()).filter(|&index| self.functions[index].kernel.is_some()).map(FunctionId::new)
+        self.function_ids().filter(|&id| self[id].kernel.is_some())
     }
 
     /// The functions that `roots` reach, callees before callers. A call that closes a cycle is not followed.
     pub fn callees_first(&self, roots: impl IntoIterator<Item = FunctionId>) -> Vec<FunctionId> {
-        let callees = |index: usize| self.functions[index].calls().map(|(_, callee)| callee.index());
-        let roots = roots.into_iter().map(FunctionId::index);
-        cfg::postorder(self.functions.len(), roots, callees).into_iter().map(FunctionId::new).collect()
+        walk::postorder(roots, |id| self[id].calls().map(|(_, callee)| callee))
     }
 
-    /// For each function: whether it, or anything that it calls, passes `test`.
-    pub fn reaches(&self, test: impl Fn(&Function) -> bool) -> Vec<bool> {
-        let mut found = vec![false; self.functions.len()];
+    /// The functions that pass `test`, and those that call one at any depth.
+    pub fn reaches(&self, test: impl Fn(&Function) -> bool) -> EntitySet<FunctionId> {
+        let mut found = EntitySet::new();
         for id in self.callees_first(self.kernels()) {
-            found[id.index()] = test(&self[id]) || self[id].calls().any(|(_, callee)| found[callee.index()]);
+            if test(&self[id]) || self[id].calls().any(|(_, callee)| found.contains(callee)) {
+                found.insert(id);
+            }
         }
         found
     }
@@ -169,8 +159,7 @@ impl Module {
     }
 
     fn with_targets(&self, roots: impl Iterator<Item = GlobalId>) -> Vec<GlobalId> {
-        let targets = |index: usize| self.globals[index].pointers.iter().map(|pointer| pointer.target.index());
-        cfg::postorder(self.globals.len(), roots.map(GlobalId::index), targets).into_iter().map(GlobalId::new).collect()
+        walk::postorder(roots, |id| self[id].pointers.iter().map(|pointer| pointer.target))
     }
 }
 

@@ -232,6 +232,20 @@ pub enum Group {
     Reduce(Reduction, Scan),
 }
 
+impl Group {
+    /// The operand that leaves the result of a vote or reduction as it is.
+    pub fn neutral(self, ty: Type) -> u64 {
+        match self {
+            Self::All | Self::Reduce(Reduction::UMin, _) => u64::MAX,
+            Self::Reduce(Reduction::SMin, _) => ty.sign_bit() - 1,
+            Self::Reduce(Reduction::SMax | Reduction::FAdd, _) => ty.sign_bit(),
+            Self::Reduce(Reduction::FMin, _) => ty.infinity(),
+            Self::Reduce(Reduction::FMax, _) => ty.infinity() | ty.sign_bit(),
+            _ => 0,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reduction {
     IAdd,
@@ -284,41 +298,29 @@ pub enum Intrinsic {
     IsClass(u16),
 }
 
-/// Promises and permissions on an instruction. Dropping any but `VOLATILE` is always right.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Flags(pub u16);
-
-impl Flags {
-    pub const NONE: Self = Self(0);
-    // The fast-math bits are those of LLVM's C API.
-    pub const NO_NAN: Self = Self(1 << 1);
-    pub const NO_INF: Self = Self(1 << 2);
-    pub const NO_SIGNED_ZERO: Self = Self(1 << 3);
-    pub const RECIPROCAL: Self = Self(1 << 4);
-    pub const CONTRACT: Self = Self(1 << 5);
-    pub const FAST: Self = Self(0x7f);
-    pub const NO_SIGNED_WRAP: Self = Self(1 << 7);
-    pub const NO_UNSIGNED_WRAP: Self = Self(1 << 8);
-    pub const IN_BOUNDS: Self = Self(1 << 9);
-    pub const VOLATILE: Self = Self(1 << 10);
-
-    pub fn has(self, flags: Self) -> bool {
-        self.0 & flags.0 == flags.0
-    }
-
-    pub fn only(self, flags: Self) -> Self {
-        Self(self.0 & flags.0)
-    }
-
-    pub fn when(self, condition: bool) -> Self {
-        if condition { self } else { Self::NONE }
+bitflags::bitflags! {
+    /// Promises and permissions on an instruction. Dropping any but `VOLATILE` is always right.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u16 {
+        // The fast-math bits are those of LLVM's C API.
+        const NO_NAN = 1 << 1;
+        const NO_INF = 1 << 2;
+        const NO_SIGNED_ZERO = 1 << 3;
+        const RECIPROCAL = 1 << 4;
+        const CONTRACT = 1 << 5;
+        const FAST = 0x7f;
+        const NO_SIGNED_WRAP = 1 << 7;
+        const NO_UNSIGNED_WRAP = 1 << 8;
+        const IN_BOUNDS = 1 << 9;
+        const VOLATILE = 1 << 10;
     }
 }
 
-impl std::ops::BitOr for Flags {
-    type Output = Self;
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+impl Flags {
+    pub const NONE: Self = Self::empty();
+
+    pub fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
     }
 }
 

@@ -54,6 +54,11 @@ impl Type {
         u64::MAX >> (64 - self.bits().clamp(1, 64))
     }
 
+    /// The type that holds this one in memory.
+    pub fn in_memory(self) -> Self {
+        if self == Self::BOOL { Self::I8 } else { self }
+    }
+
     pub fn as_int(self) -> Self {
         Self::int(self.bits())
     }

@@ -1,6 +1,5 @@
 //! Defines legal IR. What passes, the emitter writes without a failure path.
 
-use super::cfg::Cfg;
 use super::*;
 
 pub fn verify(module: &Module) -> Result<(), String> {
@@ -35,25 +34,6 @@ fn function(module: &Module, f: &Function) -> Result<(), String> {
         if !(exit_fits && edges.iter().all(fits) && block.params.iter().all(|&param| is_legal(f[param].ty))) {
             return Err(format!("the {kind:?} or the parameters of block {index} are not legal"));
         }
-    }
-    // Every driver checks this itself, so a release need not.
-    if cfg!(debug_assertions) { dominance(f) } else { Ok(()) }
-}
-
-fn dominance(f: &Function) -> Result<(), String> {
-    let (cfg, homes) = (Cfg::new(f), f.homes());
-    let mut defined: Vec<bool> = f.values.iter().map(|inst| inst.op.is_constant()).collect();
-    for block in f.block_ids() {
-        f[block].params.iter().for_each(|param| defined[param.index()] = true);
-        let check = |defined: &[bool], used: Value| match defined[used.index()] {
-            true if cfg.dominators.dominates(homes[used.index()].index(), block.index()) => Ok(()),
-            _ => Err(format!("{:?} is used in block {} where it is not defined", f[used].op, block.index())),
-        };
-        for &value in &f[block].insts {
-            f[value].args.iter().try_for_each(|&arg| check(&defined, arg))?;
-            defined[value.index()] = true;
-        }
-        f[block].exit.operands().try_for_each(|operand| check(&defined, operand))?;
     }
     Ok(())
 }

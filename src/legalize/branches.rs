@@ -6,31 +6,31 @@
 //! The other is right for all, a little slower, and chosen when a loop with a barrier has two exits. So a kernel
 //! that would go wrong starts with such a loop, which it leaves at once.
 
-use crate::ir::cfg::{Cfg, Loops, neighbours};
+use crate::analysis::cfg::Cfg;
+use crate::analysis::control::Control;
+use crate::analysis::loops::Loop;
 use crate::ir::*;
 use crate::report::Report;
-use crate::target::Target;
+use crate::transform::speculate::follows_from_group_size;
 
 /// The analysis can take quadratic time, and the general way is always right.
 const MAX_BLOCKS: usize = 2000;
 
-pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
-    if !target.needs_plain_barriers() || !module.functions.iter().any(|f| f.has(Op::is_collective)) {
+pub fn run(module: &mut Module, report: &mut Report) {
+    if !module.functions.iter().any(|f| f.has(Op::is_collective)) {
         return;
     }
     let has_barrier = module.reaches(|f| f.has(Op::is_collective));
-    let is_barrier = |op: Op| op.is_collective() || matches!(op, Op::Call(callee) if has_barrier[callee.index()]);
+    let is_barrier = |op: Op| op.is_collective() || matches!(op, Op::Call(callee) if has_barrier.contains(callee));
     let is_intricate = module.reaches(|f| {
-        let waits: Vec<bool> =
-            f.blocks.iter().map(|it| it.insts.iter().any(|&value| is_barrier(f[value].op))).collect();
-        if !waits.contains(&true) || f.blocks.len() > MAX_BLOCKS {
-            return waits.contains(&true);
+        let waits = walk::set_of(f.block_ids().filter(|&block| f[block].insts.iter().any(|&it| is_barrier(f[it].op))));
+        if waits.is_empty() || f.blocks.len() > MAX_BLOCKS {
+            return !waits.is_empty();
         }
-        let cfg = Cfg::new(f);
-        let shapes = Shapes { loops: cfg.loops(), cfg, waits };
+        let shapes = Shapes { cfg: Cfg::new(f), waits };
         keeps_load(module, f, &shapes, is_barrier) || !is_plain(f, &shapes)
     });
-    for id in module.kernels().filter(|id| is_intricate[id.index()]).collect::<Vec<_>>() {
+    for id in module.kernels().filter(|&id| is_intricate.contains(id)).collect::<Vec<_>>() {
         add_loop_with_two_exits(&mut module[id]);
         report.changed("kernels marked for PoCL's general barrier handling", 1);
     }
@@ -40,18 +40,16 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
 fn keeps_load(module: &Module, f: &Function, shapes: &Shapes, is_barrier: impl Fn(Op) -> bool) -> bool {
     // For each value: in which stretch between barriers it was read, and whether it depends on a loop.
     let (mut read_in, mut from_loop) = (vec![None; f.values.len()], vec![false; f.values.len()]);
-    let (Shapes { cfg, loops, .. }, mut repeats) = (shapes, vec![false; f.blocks.len()]);
-    for block in shapes.waiting() {
-        std::iter::successors(loops.innermost[block], |&it| loops.outer[it]).for_each(|header| repeats[header] = true);
-    }
-    let (mut ends, mut stretches) = (vec![None; f.blocks.len()], 0..);
-    for &index in &cfg.dominators.order {
-        let (block, is_header) = (&f.blocks[index], cfg.latches(index).next().is_some());
-        let mut before = neighbours(&cfg.predecessors, index).filter_map(|from| ends[from]);
+    let (cfg, loops) = (&shapes.cfg, shapes.cfg.loops());
+    let repeats = walk::set_of(shapes.waits.iter().flat_map(|block| loops.around(block)).map(|id| loops[id].header));
+    let (mut ends, mut stretches) = (SecondaryMap::<Block, Option<u32>>::new(), 0..);
+    for &index in cfg.order() {
+        let (block, is_header) = (&f[index], loops.headed_by(index).is_some());
+        let mut before = cfg.predecessors[index].iter().filter_map(|&from| ends[from]);
         let inherited = before.next().filter(|&first| before.all(|other| other == first));
-        let mut stretch = inherited.filter(|_| !repeats[index]).or_else(|| stretches.next());
+        let mut stretch = inherited.filter(|_| !repeats.contains(index)).or_else(|| stretches.next());
         for param in block.params.iter().filter(|_| is_header) {
-            (read_in[param.index()], from_loop[param.index()]) = (None, !repeats[index]);
+            (read_in[param.index()], from_loop[param.index()]) = (None, !repeats.contains(index));
         }
         for &value in &block.insts {
             let Inst { op, flags, ref args, .. } = f[value];
@@ -63,7 +61,8 @@ fn keeps_load(module: &Module, f: &Function, shapes: &Shapes, is_barrier: impl F
             }
             let reads = match op {
                 Op::Load(_) => {
-                    !matches!(f[args[0]].ty, Type::Ptr(Space::Private | Space::Constant)) && !flags.has(Flags::VOLATILE)
+                    !matches!(f[args[0]].ty, Type::Ptr(Space::Private | Space::Constant))
+                        && !flags.contains(Flags::VOLATILE)
                 }
                 Op::Call(callee) => !module[callee].is_helper,
                 _ => false,
@@ -88,13 +87,11 @@ fn keeps_load(module: &Module, f: &Function, shapes: &Shapes, is_barrier: impl F
 
 /// Whether every branch that decides about a barrier is of a kind that OpenCL C kernels commonly have.
 fn is_plain(f: &Function, shapes: &Shapes) -> bool {
-    let controllers = shapes.cfg.controllers(&shapes.cfg.post_dominators(|_, _| true), |_, _| true);
-    let first = shapes.waiting().flat_map(|block| neighbours(&controllers, block));
-    let decides = cfg::reachable(&controllers, first);
+    let deciders = Control::of_all_edges(&shapes.cfg).all_deciders(shapes.waits.iter());
     // PoCL compiles a kernel for one group size, and such a branch is gone by then.
-    let mut branches: Vec<usize> =
-        (0..decides.len()).filter(|&it| decides[it] && !f.follows_from_group_size(f.blocks[it].exit.args[0])).collect();
-    let exits: Vec<(usize, usize)> = branches.iter().filter_map(|&block| shapes.loop_exit(block)).collect();
+    let is_open = |&block: &Block| f[block].exit.args.first().is_none_or(|&it| !follows_from_group_size(f, it));
+    let mut branches: Vec<Block> = deciders.iter().filter(is_open).collect();
+    let exits: Vec<(Loop, Block)> = branches.iter().filter_map(|&block| shapes.loop_exit(block)).collect();
     let is_only_exit =
         |block| shapes.loop_exit(block).is_some_and(|it| exits.iter().filter(|other| other.0 == it.0).count() == 1);
     branches.retain(|&block| !is_only_exit(block) && !exits.iter().any(|&exit| shapes.skips_loop(block, exit)));
@@ -105,55 +102,45 @@ fn is_plain(f: &Function, shapes: &Shapes) -> bool {
     }
 }
 
-struct Shapes {
-    cfg: Cfg,
-    loops: Loops,
-    /// Whether a block has a barrier.
-    waits: Vec<bool>,
+struct Shapes<'f> {
+    cfg: Cfg<'f>,
+    /// The blocks that have a barrier.
+    waits: EntitySet<Block>,
 }
 
-impl Shapes {
-    fn waiting(&self) -> impl Iterator<Item = usize> {
-        (0..self.waits.len()).filter(|&block| self.waits[block])
-    }
-
+impl Shapes<'_> {
     /// The first block from `block` on that branches, returns, waits, or is entered from elsewhere too.
-    fn landing(&self, mut block: usize) -> usize {
-        while let ([next], [_], false) =
-            (&self.cfg.successors[block][..], &self.cfg.predecessors[block][..], self.waits[block])
+    fn landing(&self, mut block: Block) -> Block {
+        while let (&[next], [_], false) =
+            (&self.cfg.successors[block][..], &self.cfg.predecessors[block][..], self.waits.contains(block))
         {
-            block = *next as usize;
+            block = next;
         }
         block
     }
 
-    /// The header of the loop that a two-way branch leaves, and where it lands.
-    fn loop_exit(&self, block: usize) -> Option<(usize, usize)> {
-        let header = self.loops.innermost[block].filter(|_| self.cfg.successors[block].len() == 2)?;
-        let is_inside = |to: usize| {
-            std::iter::successors(self.loops.innermost[to], |&it| self.loops.outer[it]).any(|it| it == header)
-        };
-        let outside = neighbours(&self.cfg.successors, block).find(|&to| !is_inside(to))?;
-        self.cfg
-            .latches(header)
-            .all(|latch| self.cfg.dominators.dominates(block, latch))
-            .then(|| (header, self.landing(outside)))
+    /// The loop that a two-way branch leaves, and where it lands.
+    fn loop_exit(&self, block: Block) -> Option<(Loop, Block)> {
+        let id = self.cfg.loops().innermost(block).filter(|_| self.cfg.successors[block].len() == 2)?;
+        let outside = self.cfg.f.successors(block).find(|&to| !self.cfg.loops().contains(id, to))?;
+        self.cfg.always_runs(id, block).then(|| (id, self.landing(outside)))
     }
 
     /// Whether a branch either enters a loop or goes where its exit goes.
-    fn skips_loop(&self, block: usize, (header, after): (usize, usize)) -> bool {
-        let landings: Vec<usize> = neighbours(&self.cfg.successors, block).map(|to| self.landing(to)).collect();
+    fn skips_loop(&self, block: Block, (id, after): (Loop, Block)) -> bool {
+        let landings: Vec<Block> = self.cfg.f.successors(block).map(|to| self.landing(to)).collect();
+        let header = self.cfg.loops()[id].header;
         landings == [header, after] || landings == [after, header]
     }
 
     /// Whether a branch is an early return, in a kernel that does not branch after its last barrier either.
-    fn is_lone_return(&self, block: usize) -> bool {
-        let ahead = cfg::reachable(&self.cfg.predecessors, self.waiting());
-        let is_last = |it: usize| neighbours(&self.cfg.successors, it).all(|to| !ahead[to]);
-        let returns = neighbours(&self.cfg.successors, block).filter(|&to| !ahead[to]).count();
-        self.loops.innermost[block].is_none()
+    fn is_lone_return(&self, block: Block) -> bool {
+        let (f, ahead) = (self.cfg.f, self.cfg.before(self.waits.iter()));
+        let is_last = |it: Block| f.successors(it).all(|to| !ahead.contains(to));
+        let returns = f.successors(block).filter(|&to| !ahead.contains(to)).count();
+        self.cfg.loops().innermost(block).is_none()
             && (self.cfg.successors[block].len(), returns) == (2, 1)
-            && (0..ahead.len()).all(|it| !is_last(it) || self.cfg.successors[it].len() < 2)
+            && f.block_ids().all(|it| !is_last(it) || self.cfg.successors[it].len() < 2)
     }
 }
 

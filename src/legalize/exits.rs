@@ -1,5 +1,7 @@
 //! Removes `unreachable` and traps, which drivers mishandle: the work-item returns from the kernel instead.
 //!
+//!     if i > n { report; unreachable }    →    if i > n { report; return }
+//!
 //! A function that can fail returns one more value, which tells its caller to do the same.
 
 use crate::ir::*;
@@ -12,10 +14,11 @@ pub fn run(module: &mut Module, report: &mut Report) {
     }
     let can_fail = module.reaches(fails);
     let returns: Vec<Vec<Type>> = module.functions.iter().map(|f| [&f.returns[..], &[Type::BOOL]].concat()).collect();
-    for (f, _) in module.functions.iter_mut().zip(&can_fail).filter(|(_, can_fail)| **can_fail) {
+    for id in can_fail.iter() {
+        let f = &mut module[id];
         let failure = f.add_block(&[]);
         f.replace_calls(|b, callee, args| {
-            can_fail[callee.index()].then(|| {
+            can_fail.contains(callee).then(|| {
                 let mut results = b.call(callee, &returns[callee.index()], args);
                 let (failed, next) = (results.pop().expect("the flag is last"), b.f.add_block(&[]));
                 b.branch(failed, failure, next);

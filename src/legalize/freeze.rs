@@ -11,10 +11,10 @@ pub fn run(module: &mut Module, report: &mut Report) {
             continue;
         }
         report.changed("freezes removed", frozen.len());
-        let feeds = f.slice(frozen, Op::is_pure);
-        crosses_calls |= f.calls().any(|(call, _)| feeds[call.index()]);
-        crosses_calls |= f.kernel.is_none() && f.params().iter().any(|param| feeds[param.index()]);
-        define(f, |value| feeds[value.index()]);
+        let feeds = f.sources(frozen, Op::is_pure);
+        crosses_calls |= f.calls().any(|(call, _)| feeds.contains(call));
+        crosses_calls |= f.kernel.is_none() && f.params().iter().any(|&param| feeds.contains(param));
+        define(f, |value| feeds.contains(value));
     }
     if crosses_calls {
         module.functions.iter_mut().for_each(|f| define(f, |_| true));
@@ -31,7 +31,7 @@ fn define(f: &mut Function, chosen: impl Fn(Value) -> bool) {
                 return b.f[value].args[0].into();
             }
             if chosen(value) {
-                b.f[value].flags = flags.only(Flags::VOLATILE);
+                b.f[value].flags = flags & Flags::VOLATILE;
                 if matches!(op, Op::Shl | Op::LShr | Op::AShr) {
                     let amount = b.f[value].args[1];
                     b.f[value].args[1] = b.and(amount, u64::from(ty.bits().next_power_of_two() - 1));

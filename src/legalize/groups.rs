@@ -12,18 +12,6 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     }
 }
 
-/// The operand that leaves the result of a vote or reduction as it is.
-pub fn neutral(group: Group, ty: Type) -> u64 {
-    match group {
-        Group::All | Group::Reduce(Reduction::UMin, _) => u64::MAX,
-        Group::Reduce(Reduction::SMin, _) => ty.sign_bit() - 1,
-        Group::Reduce(Reduction::SMax | Reduction::FAdd, _) => ty.sign_bit(),
-        Group::Reduce(Reduction::FMin, _) => ty.infinity(),
-        Group::Reduce(Reduction::FMax, _) => ty.infinity() | ty.sign_bit(),
-        _ => 0,
-    }
-}
-
 fn lower(b: &mut Builder, value: Value, target: &Target) -> Rewrite {
     let Inst { op: op @ Op::Group(group, scope), ty, args, .. } = b.f[value].clone() else { return Rewrite::Keep };
     let own_lane = |b: &mut Builder| match scope {

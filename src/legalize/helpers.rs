@@ -1,6 +1,6 @@
 //! Long expansions, as functions that all their uses share.
 
-use crate::ir::{Builder, Function, FunctionId, Module, Type, Value, Values};
+use crate::ir::{Builder, EntityRef, Function, FunctionId, Module, Type, Value, Values};
 
 pub struct Helpers {
     first_id: usize,

@@ -1,6 +1,7 @@
 //! Removes accesses of odd sizes or low alignment, `memset`, `memmove`, `memcpy` of unknown length, and writes
 //! to by-value arguments.
 
+use crate::analysis::memory::Memory;
 use crate::ir::*;
 use crate::report::Report;
 use crate::target::Target;
@@ -12,7 +13,7 @@ const MAX_UNROLLED: u64 = 32;
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     let any_alignment = target.has_unaligned_access();
     for id in module.kernels().collect::<Vec<_>>() {
-        let written = module.written_arguments(&module[id]);
+        let written = Memory::with_callees(module, &module[id]).written_arguments();
         report.changed("by-value arguments copied", written.len());
         written.into_iter().for_each(|param| copy_argument(&mut module[id], param));
     }

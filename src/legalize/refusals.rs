@@ -50,8 +50,9 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
 /// OpenCL.jl asks for a size in every kernel, and few can tell.
 fn drop_sub_group_sizes(module: &mut Module, report: &mut Report) {
     let can_tell = module.reaches(|f| f.has(Op::is_for_sub_group));
-    for (f, can_tell) in module.functions.iter_mut().zip(can_tell) {
-        if f.kernel.as_mut().and_then(|kernel| kernel.sub_group_size.take()).is_some() && can_tell {
+    for id in module.function_ids() {
+        let f = &mut module[id];
+        if f.kernel.as_mut().and_then(|kernel| kernel.sub_group_size.take()).is_some() && can_tell.contains(id) {
             let what = format!("the sub-group size of `{}`: it needs the feature `subgroups` and SPIR-V 1.1", f.name);
             report.refuse(Refusal::new(what, "Let the driver choose the size."), Loc::default());
         }

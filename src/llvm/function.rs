@@ -2,7 +2,9 @@
 
 use super::sys::{LLVMOpcode::*, LLVMValueKind::*, Val};
 use super::{ATTRIBUTES, Importer, Result};
-use crate::ir::cfg::{self, Cfg};
+use crate::analysis::cfg::Cfg;
+use crate::analysis::dominators::Graph;
+use crate::analysis::memory::{Memory, Uses};
 use crate::ir::*;
 use crate::report::Refusal;
 use rustc_hash::FxHashMap;
@@ -111,11 +113,12 @@ impl<'m> Body<'m, '_, '_> {
         let numbers: FxHashMap<Val, usize> = sources.iter().copied().zip(0..).collect();
         let targets = |source: &Val<'m>| {
             let last = source.terminator();
-            (0..last.successor_count()).map(|index| numbers[&last.successor(index)] as u32).collect()
+            (0..last.successor_count()).map(|index| Block::new(numbers[&last.successor(index)])).collect()
         };
-        let graph: cfg::Graph = sources.iter().map(targets).collect();
-        let mut order = cfg::postorder(sources.len(), [0], |node| cfg::neighbours(&graph, node).rev());
-        order.reverse();
+        let graph: Graph = (0..).map(Block::new).zip(sources.iter().map(targets)).collect();
+        let successors = |node: usize| graph[Block::new(node)].iter().map(|to| to.index());
+        let order = walk::postorder([Function::ENTRY], |node| graph[node].iter().rev().copied());
+        let order: Vec<usize> = order.into_iter().rev().map(Block::index).collect();
         let mut starts = vec![Function::ENTRY; sources.len()];
         self.b.f.blocks.reserve(order.len());
         order[1..].iter().for_each(|&node| starts[node] = self.b.f.add_block(&[]));
@@ -125,7 +128,7 @@ impl<'m> Body<'m, '_, '_> {
         let mut phis = Vec::new();
         let back_edges = |&from: &usize| {
             let starts = &starts;
-            cfg::neighbours(&graph, from).map(|to| starts[to]).filter(move |&to| to <= starts[from])
+            successors(from).map(|to| starts[to]).filter(move |&to| to <= starts[from])
         };
         let first_header = order.iter().flat_map(back_edges).min();
         for &node in &order {
@@ -138,7 +141,7 @@ impl<'m> Body<'m, '_, '_> {
                 let scalars = match opcode {
                     LLVMPHI => self.phi(instruction).inspect(|_| phis.push((instruction, starts[node], self.b.loc))),
                     LLVMRet | LLVMBr | LLVMSwitch | LLVMUnreachable => {
-                        let edges = cfg::neighbours(&graph, node).map(|next| starts[next].into()).collect();
+                        let edges = successors(node).map(|next| starts[next].into()).collect();
                         self.terminator(instruction, edges).map(|()| Values::new())
                     }
                     _ => self.instruction(instruction, opcode),
@@ -258,21 +261,11 @@ impl<'m> Body<'m, '_, '_> {
             return;
         }
         let f = &*self.b.f;
-        let cfg = Cfg::new(f);
-        let (homes, cycles) = (f.homes(), cfg.cycles());
-        self.late_allocas.retain(|alloca| cycles[homes[alloca.index()].index()].is_some());
-        let mut kept: Vec<Value> = f.blocks.iter().flat_map(|block| block.exit.operands()).collect();
-        for (_, inst) in f.insts() {
-            // A callee that gets no other pointer and returns none has nowhere to keep one.
-            let lends = inst.args.iter().filter(|&&arg| f[arg].ty.is_ptr()).count() == 1 && !inst.ty.is_ptr();
-            match inst.op {
-                Op::PtrAdd | Op::SpaceCast | Op::ICmp(_) | Op::Math(_) => {}
-                Op::Call(_) if lends && inst.ty != Type::Tuple => {}
-                op => kept.extend(&inst.args[op.addresses()..]),
-            }
-        }
-        let kept: rustc_hash::FxHashSet<Value> = kept.into_iter().map(|value| f.base(value)).collect();
-        for alloca in self.late_allocas.iter().filter(|alloca| kept.contains(alloca)) {
+        let (cfg, memory) = (Cfg::new(f), Memory::new(f));
+        let cycles = cfg.cycles();
+        let is_kept =
+            |&&alloca: &&Value| cycles[cfg.home(alloca)].is_some() && memory.uses(alloca).contains(Uses::ESCAPES);
+        for alloca in self.late_allocas.iter().filter(is_kept) {
             let what = "a dynamic `alloca`: it stands in a loop, and its address is kept";
             self.importer.report.refuse(Refusal::new(what, "Allocate the memory before the loop."), f[*alloca].loc);
         }

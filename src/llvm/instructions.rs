@@ -9,7 +9,11 @@ use crate::report::Refusal;
 use smallvec::smallvec;
 
 pub fn fast_math(instruction: Val) -> Flags {
-    if instruction.takes_fast_math() { Flags(instruction.fast_math() as u16).only(Flags::FAST) } else { Flags::NONE }
+    if instruction.takes_fast_math() {
+        Flags::from_bits_retain(instruction.fast_math() as u16) & Flags::FAST
+    } else {
+        Flags::NONE
+    }
 }
 
 /// The operations whose operands and result map one to one.

@@ -17,7 +17,7 @@ mod sys;
 mod types;
 mod vectors;
 
-use crate::ir::{self, FunctionId, GlobalId, Loc};
+use crate::ir::{self, EntityRef, FunctionId, GlobalId, Loc};
 use crate::report::{Frame, Refusal, Report};
 use crate::target::Target;
 pub use inkwell::context::Context;

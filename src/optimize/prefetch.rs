@@ -1,11 +1,16 @@
 //! Unrolls a loop with the loads of all copies first, so that a GPU has them in flight together.
 //!
+//!     while i <= n {                  while i + 7s <= n { x0 = a[i]; ...; x7 = a[i + 7s]; use(x0); ...; use(x7); i += 8s }
+//!         use(a[i]); i += s      →    while i <= n { use(a[i]); i += s }
+//!     }
+//!
 //! The unrolled loop runs only iterations that are known to complete, and the original loop runs the rest.
 
-use super::expression::{Copies, follows_from, rebuild};
-use super::natural_loop::Loop;
-use crate::ir::cfg::{Cfg, neighbours};
+use crate::analysis::affine::Counter;
+use crate::analysis::cfg::Cfg;
+use crate::analysis::loops::Loop;
 use crate::ir::*;
+use crate::transform::speculate::{Copies, follows_from, rebuild};
 
 const COPIES: usize = 8;
 /// For a loop that divides. More copies take so many registers that fewer work-items fit on the GPU.
@@ -14,6 +19,12 @@ const MAX_INSTRUCTIONS: usize = 120;
 const MAX_LOADS: usize = 4;
 
 struct Plan {
+    preheader: Block,
+    /// The header is first.
+    body: Vec<Block>,
+    latch: Block,
+    /// What the latch passes to the header.
+    next: Values,
     /// The positions of the header's parameters that follow from each other alone.
     counters: Vec<usize>,
     /// Each block that can leave the loop or skip a load, and which of its edges does not.
@@ -21,92 +32,65 @@ struct Plan {
     loads: Vec<Value>,
 }
 
-pub fn run(module: &Module, f: &mut Function) -> usize {
-    let mut count = 0;
-    skip_empty_blocks(f);
+/// The loops with one of the `slow_counters` stay as they are.
+pub fn run(module: &Module, f: &mut Function, slow_counters: &[Value]) -> usize {
+    f.simplify_loops();
     let cfg = Cfg::new(f);
-    select_integers(f, &cfg);
-    for natural in Loop::all(f, &cfg) {
-        if let Some(plan) = plan(module, f, &cfg, &natural) {
-            unroll(f, &cfg, &natural, &plan);
-            count += 1;
-        }
+    let is_slow = |id: Loop| f[cfg.loops()[id].header].params.iter().any(|param| slow_counters.contains(param));
+    let plans: Vec<Plan> =
+        cfg.loops().all().filter(|&id| !is_slow(id)).filter_map(|id| plan(module, &cfg, id)).collect();
+    for plan in &plans {
+        unroll(f, plan);
     }
-    count
-}
-
-/// Error exits leave them behind, and they would hide an `if` with no `else`.
-fn skip_empty_blocks(f: &mut Function) {
-    for block in f.block_ids().rev() {
-        for index in 0..f[block].exit.edges.len() {
-            let next = &f[f[block].exit.edges[index].to];
-            if next.params.is_empty() && next.insts.is_empty() && next.exit.kind == ExitKind::Jump {
-                f[block].exit.edges[index] = next.exit.edges[0].clone();
-            }
-        }
-    }
-    f.sort_blocks();
+    plans.len()
 }
 
 /// If `block` ends in an `if` of one block with no `else`: the edge into that.
 fn detour(f: &Function, cfg: &Cfg, block: Block) -> Option<usize> {
     let Exit { kind, ref edges, .. } = f[block].exit;
-    let entries = |block: Block| neighbours(&cfg.predecessors, block.index()).count();
+    let entries = |block: Block| cfg.predecessors[block].len();
     (0..2).filter(|_| kind == ExitKind::Branch).find(|&side| {
         let (then, join) = (edges[side].to, edges[1 - side].to);
         f.successors(then).eq([join]) && f[then].params.is_empty() && entries(then) == 1 && entries(join) == 2
     })
 }
 
-/// A count that an `if` only chooses becomes a select, so that it can be foreseen.
-fn select_integers(f: &mut Function, cfg: &Cfg) {
-    for block in f.block_ids() {
-        let Some(side) = detour(f, cfg, block) else { continue };
-        let Exit { args, edges, .. } = f[block].exit.clone();
-        let (then, skipping) = (edges[side].to, &edges[1 - side]);
-        for (index, param) in f[skipping.to].params.clone().into_iter().enumerate() {
-            let mut choices = [f[then].exit.edges[0].args[index], skipping.args[index]];
-            if matches!(f[param].ty, Type::I32 | Type::I64) && !f[then].insts.contains(&choices[0]) {
-                choices.rotate_left(side);
-                let chosen = f.at(block).select(args[0], choices[0], choices[1]);
-                f.replace(param, chosen);
-            }
-        }
-    }
-    f.apply_replacements();
-}
-
-fn plan(module: &Module, f: &Function, cfg: &Cfg, natural: &Loop) -> Option<Plan> {
+fn plan(module: &Module, cfg: &Cfg, id: Loop) -> Option<Plan> {
+    let (f, data, body) = (cfg.f, &cfg.loops()[id], cfg.body(id));
     let may_write = |value: Value| match f[value].op {
         Op::Call(callee) => !module[callee].is_helper,
         Op::Store(_) => f[f[value].args[0]].ty != Type::Ptr(Space::Private),
-        op => op.has_effect() || op.is_collective() || f[value].flags.has(Flags::VOLATILE),
+        op => op.has_effect() || op.is_collective() || f[value].flags.contains(Flags::VOLATILE),
     };
-    (natural.insts(f).count() <= MAX_INSTRUCTIONS && !natural.has_inner_loop(f) && !natural.insts(f).any(may_write))
-        .then_some(())?;
-    let params = &f[natural.header].params;
+    let insts = || body.iter().flat_map(|&block| &f[block].insts).copied();
+    if insts().count() > MAX_INSTRUCTIONS || data.has_children || insts().any(may_write) {
+        return None;
+    }
+    let latch = data.latches[0];
+    let next = f[latch].exit.edges.iter().find(|edge| edge.to == data.header)?.args.clone();
+    let params = &f[data.header].params;
     let mut counters: Vec<usize> = (0..params.len()).collect();
     let is_known = |counters: &[usize], value| {
-        follows_from(f, value, |it| !natural.defines(it) || counters.iter().any(|&index| params[index] == it))
+        follows_from(f, value, |it| !cfg.is_defined_in(id, it) || counters.iter().any(|&index| params[index] == it))
     };
-    while let Some(position) = counters.iter().position(|&index| !is_known(&counters, natural.next[index])) {
+    while let Some(position) = counters.iter().position(|&index| !is_known(&counters, next[index])) {
         counters.remove(position);
     }
     let test = |block: Block| {
         let Exit { kind, ref args, ref edges, .. } = f[block].exit;
-        let foreseeable = kind == ExitKind::Branch && natural.always_runs(cfg, block) && is_known(&counters, args[0]);
-        foreseeable.then(|| (block, usize::from(!natural.contains(edges[0].to))))
+        let foreseeable = kind == ExitKind::Branch && cfg.always_runs(id, block) && is_known(&counters, args[0]);
+        foreseeable.then(|| (block, usize::from(!cfg.loops().contains(id, edges[0].to))))
     };
-    let mut tests: Vec<_> = natural.exits(f).map(test).collect::<Option<_>>()?;
+    let mut tests: Vec<_> = cfg.exits(id).into_iter().map(|exit| test(exit.0)).collect::<Option<_>>()?;
     let is_foreseeable = |&value: &Value| {
         let Inst { op, ref args, .. } = f[value];
         matches!(op, Op::Load(_))
             && f[args[0]].ty == Type::Ptr(Space::Global)
-            && natural.defines(args[0])
+            && cfg.is_defined_in(id, args[0])
             && is_known(&counters, args[0])
     };
     let loads_of = |block: Block| f[block].insts.iter().copied().filter(is_foreseeable);
-    let certain = || natural.body.iter().copied().filter(|&block| natural.always_runs(cfg, block));
+    let certain = || body.iter().copied().filter(|&block| cfg.always_runs(id, block));
     let mut loads: Vec<Value> = certain().flat_map(loads_of).collect();
     if loads.is_empty() {
         // Bet that a foreseeable `if` is taken. Once it is not, the original loop takes over.
@@ -117,23 +101,24 @@ fn plan(module: &Module, f: &Function, cfg: &Cfg, natural: &Loop) -> Option<Plan
         })?;
         tests.push((block, side));
     }
-    ((1..=MAX_LOADS).contains(&loads.len()) && !tests.is_empty() && natural.is_strided(f)).then_some(Plan {
-        counters,
-        tests,
-        loads,
-    })
+    let is_strided = Counter::all(cfg, id).iter().any(|counter| counter.steps_by_launch(f));
+    let preheader =
+        data.preheader.filter(|_| (1..=MAX_LOADS).contains(&loads.len()) && !tests.is_empty() && is_strided)?;
+    Some(Plan { preheader, body, latch, next, counters, tests, loads })
 }
 
-fn unroll(f: &mut Function, cfg: &Cfg, natural: &Loop, plan: &Plan) {
-    let count = if natural.insts(f).any(|value| f[value].op == Op::FDiv) { FEW_COPIES } else { COPIES };
-    let (head, params) = (natural.intercept(f, cfg), f[natural.header].params.clone());
-    let (mut b, stays) = (f.at(head), |value| !natural.defines(value));
+fn unroll(f: &mut Function, plan: &Plan) {
+    let inside = walk::set_of(plan.body.iter().flat_map(|&it| f[it].params.iter().chain(&f[it].insts)).copied());
+    let count = if inside.iter().any(|value| f[value].op == Op::FDiv) { FEW_COPIES } else { COPIES };
+    let header = plan.body[0];
+    let (head, params) = (f.gather(&[plan.preheader], header), f[header].params.clone());
+    let (mut b, stays) = (f.at(head), |value| !inside.contains(value));
     let first = b.enter(head);
     let mut iterations: Vec<Copies> = vec![plan.counters.iter().map(|&index| (params[index], first[index])).collect()];
     for index in 1..count {
         let previous = &mut iterations[index - 1];
         let next =
-            plan.counters.iter().map(|&it| (params[it], rebuild(&mut b, natural.next[it], previous, &stays))).collect();
+            plan.counters.iter().map(|&it| (params[it], rebuild(&mut b, plan.next[it], previous, stays))).collect();
         iterations.push(next);
     }
     // The last iteration is the likeliest to fail, so a short loop pays for one test.
@@ -143,13 +128,13 @@ fn unroll(f: &mut Function, cfg: &Cfg, natural: &Loop, plan: &Plan) {
         for copies in group {
             for &(block, staying) in &plan.tests {
                 let condition = b.f[block].exit.args[0];
-                let condition = rebuild(&mut b, condition, copies, &stays);
+                let condition = rebuild(&mut b, condition, copies, stays);
                 let goes_on = b.xor(condition, staying as u64);
                 completes = b.and(completes, goes_on);
             }
         }
         let next = b.f.add_block(&[]);
-        b.branch(completes, next, Edge::new(natural.header, &first));
+        b.branch(completes, next, Edge::new(header, &first));
         b.enter(next);
     }
     // Drivers move a load down to its use to save registers. Volatile loads keep their order, so with the first
@@ -158,7 +143,7 @@ fn unroll(f: &mut Function, cfg: &Cfg, natural: &Loop, plan: &Plan) {
     let mut load_all = |copies: &mut Copies| -> Values {
         let load = |&load: &Value| {
             let Inst { op, ty, args, .. } = b.f[load].clone();
-            let address = rebuild(&mut b, args[0], copies, &stays);
+            let address = rebuild(&mut b, args[0], copies, stays);
             b.flagged(op, ty, &[address], flags)
         };
         plan.loads.iter().map(load).collect()
@@ -166,21 +151,17 @@ fn unroll(f: &mut Function, cfg: &Cfg, natural: &Loop, plan: &Plan) {
     let loaded: Vec<Values> = iterations.iter_mut().rev().map(&mut load_all).collect();
     let mut state = first;
     for values in loaded.into_iter().rev() {
-        let (blocks, copies) = b.f.copy_blocks(&natural.body);
-        let copy_of = |block: Block| blocks[natural.body.binary_search(&block).expect("a block of the loop")];
-        b.jump(blocks[0], &state);
-        plan.loads.iter().zip(values).for_each(|(load, value)| b.f.replace(copies[load], value));
-        for &(block, staying) in &plan.tests {
-            let exit = &mut b.f[copy_of(block)].exit;
-            *exit = Exit::jump(exit.edges.remove(staying));
+        let copied = b.f.copy_blocks(&plan.body);
+        b.jump(copied.blocks[&header], &state);
+        for (&load, value) in plan.loads.iter().zip(values) {
+            b.f.replace(copied.value(load), value);
+        }
+        for (block, staying) in &plan.tests {
+            let exit = &mut b.f[copied.blocks[block]].exit;
+            *exit = Exit::jump(exit.edges.remove(*staying));
         }
         let after = b.f.add_block(&b.f.types(&params));
-        b.f[copy_of(natural.latch)]
-            .exit
-            .edges
-            .iter_mut()
-            .filter(|edge| edge.to == blocks[0])
-            .for_each(|edge| edge.to = after);
+        b.f.redirect(copied.blocks[&plan.latch], copied.blocks[&header], after);
         state = b.enter(after);
     }
     b.jump(head, &state);

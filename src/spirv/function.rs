@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::writer::Id;
-use crate::ir::{self, Block, Edge, ExitKind, Function, FunctionId, Loc, Type, Value};
+use crate::ir::{self, Block, Edge, EntityRef, ExitKind, Function, FunctionId, Loc, Type, Value};
 use rspirv::spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op, StorageClass};
 use smallvec::SmallVec;
 
@@ -33,7 +33,7 @@ impl Emitter<'_> {
             if block == Function::ENTRY {
                 body.variables(&mut casts);
             } else {
-                body.phis(block, &incoming[block.index()]);
+                body.phis(block, &incoming[block]);
             }
             for &value in &f[block].insts {
                 body.mark_line(f[value].loc);

@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::writer::{Id, storage_class};
-use crate::ir::{BuiltIn, Global, Space, Type, built_in_shape};
+use crate::ir::{BuiltIn, EntityRef, Global, Space, Type, built_in_shape};
 use rspirv::spirv::{Decoration, Op, StorageClass};
 
 /// An instruction holds fewer than 65,536 words, so a longer initializer is made of several arrays.

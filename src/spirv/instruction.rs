@@ -70,11 +70,11 @@ fn plain(inst: &Inst, first: Type) -> Option<Op> {
 }
 
 fn access_chain(flags: Flags) -> Op {
-    if flags.has(Flags::IN_BOUNDS) { Op::InBoundsPtrAccessChain } else { Op::PtrAccessChain }
+    if flags.contains(Flags::IN_BOUNDS) { Op::InBoundsPtrAccessChain } else { Op::PtrAccessChain }
 }
 
 fn memory_access(align: Align, flags: Flags) -> [u32; 2] {
-    let volatile = if flags.has(Flags::VOLATILE) { MemoryAccess::VOLATILE } else { MemoryAccess::NONE };
+    let volatile = if flags.contains(Flags::VOLATILE) { MemoryAccess::VOLATILE } else { MemoryAccess::NONE };
     [(MemoryAccess::ALIGNED | volatile).bits(), align.bytes() as u32]
 }
 
@@ -169,7 +169,7 @@ impl Body<'_, '_> {
                     (Flags::NO_SIGNED_WRAP, Decoration::NoSignedWrap),
                     (Flags::NO_UNSIGNED_WRAP, Decoration::NoUnsignedWrap),
                 ];
-                decorations.into_iter().filter(|it| flags.has(it.0)).for_each(|it| out.decorate(id, it.1, &[]));
+                decorations.into_iter().filter(|it| flags.contains(it.0)).for_each(|it| out.decorate(id, it.1, &[]));
             }
             Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => {
                 let modes = [
@@ -179,7 +179,7 @@ impl Body<'_, '_> {
                     (Flags::RECIPROCAL, FPFastMathMode::ALLOW_RECIP),
                     (Flags::FAST, FPFastMathMode::FAST),
                 ];
-                match modes.into_iter().filter(|it| flags.has(it.0)).fold(0, |mask, it| mask | it.1.bits()) {
+                match modes.into_iter().filter(|it| flags.contains(it.0)).fold(0, |mask, it| mask | it.1.bits()) {
                     0 => {}
                     mask => out.decorate(id, Decoration::FPFastMathMode, &[mask]),
                 }

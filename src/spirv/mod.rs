@@ -8,7 +8,7 @@ mod globals;
 mod instruction;
 mod writer;
 
-use crate::ir::{BuiltIn, FunctionId, Loc, Module};
+use crate::ir::{BuiltIn, EntityRef, FunctionId, Loc, Module};
 use crate::target::Target;
 use rspirv::spirv::{
     AddressingModel, Capability, ExecutionMode, ExecutionModel, MAGIC_NUMBER, MemoryModel, Op, SourceLanguage,

@@ -12,7 +12,7 @@ fn flag_words(flags: Flags) -> String {
     names
         .iter()
         .enumerate()
-        .filter(|(bit, _)| flags.0 >> bit & 1 == 1)
+        .filter(|(bit, _)| flags.bits() >> bit & 1 == 1)
         .fold(String::new(), |words, (_, name)| words + " " + name)
 }
 
@@ -163,7 +163,7 @@ impl Printer<'_> {
                     .iter()
                     .filter(|it| it.0 != Type::I8)
                     .fold(String::new(), |text, it| text + "." + &overload(it.0));
-                operands.push((Type::BOOL, flags.has(Flags::VOLATILE).to_string()));
+                operands.push((Type::BOOL, flags.contains(Flags::VOLATILE).to_string()));
                 (format!("llvm.{name}{types}"), false)
             }
             Op::Math(math @ (Math::clz | Math::ctz)) => {

@@ -174,7 +174,7 @@ impl<'a> Printer<'a> {
                     "{} = phi {} {}",
                     self.name(param),
                     f[param].ty,
-                    list(incoming[block.index()].iter().map(input))
+                    list(incoming[block].iter().map(input))
                 ));
             }
             f[block].insts.iter().for_each(|&value| self.instruction(value));

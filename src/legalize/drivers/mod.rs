@@ -12,9 +12,9 @@ const MAX_PARAMS: usize = 255;
 const MAX_CASES: usize = 16_000;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
-    let too_wide: Vec<bool> =
-        module.functions.iter().map(|f| f.params().len() > MAX_PARAMS || f.returns.len() > MAX_PARAMS).collect();
-    if too_wide.contains(&true) {
+    let width = |id: FunctionId| module[id].params().len().max(module[id].returns.len());
+    let too_wide = walk::set_of(module.function_ids().filter(|&id| width(id) > MAX_PARAMS));
+    if !too_wide.is_empty() {
         module.inline_calls(&too_wide);
     }
     if !target.has_locals_in_callees() && module.globals.iter().any(|global| global.space == Space::Local) {

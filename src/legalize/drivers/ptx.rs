@@ -3,7 +3,7 @@
 
 use crate::ir::*;
 use crate::legalize::atomics::updated;
-use crate::legalize::groups::{neutral, word_by_word};
+use crate::legalize::groups::word_by_word;
 use crate::report::{Refusal, Report};
 
 const WARP: u64 = 32;
@@ -13,9 +13,9 @@ struct Library<'a>(&'a mut Vec<String>);
 /// The driver ignores the sub-group size that a kernel asks for.
 pub fn refuse_other_sizes(module: &Module, report: &mut Report) {
     let can_tell = module.reaches(|f| f.has(Op::is_for_sub_group));
-    for (f, can_tell) in module.functions.iter().zip(can_tell) {
+    for f in can_tell.iter().map(|id| &module[id]) {
         let size = f.kernel.as_ref().and_then(|kernel| kernel.sub_group_size);
-        if let Some(size) = size.filter(|&size| can_tell && u64::from(size) != WARP) {
+        if let Some(size) = size.filter(|&size| u64::from(size) != WARP) {
             let what = format!("the sub-group size {size} of `{}`: on this device it is {WARP}", f.name);
             report.refuse(Refusal::new(what, "Let the driver choose the size."), Loc::default());
         }
@@ -181,7 +181,7 @@ fn reduce(b: &mut Builder, reduction: Reduction, scan: Scan, x: Value) -> Value 
         let received = shuffle(b, x, source);
         b.select(is_low, nothing, received)
     };
-    let identity = neutral(Group::Reduce(reduction, scan), ty);
+    let identity = Group::Reduce(reduction, scan).neutral(ty);
     let inclusive = (0..WARP.ilog2()).fold(x, |total, log| {
         let below = from_below(b, total, 1 << log, identity);
         updated(b, kind, below, &[total])

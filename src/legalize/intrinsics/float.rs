@@ -22,13 +22,13 @@ pub fn to_int_saturating(b: &mut Builder, x: Value, ty: Type, signed: bool) -> V
 pub fn extreme(b: &mut Builder, which: Intrinsic, x: Value, y: Value, flags: Flags) -> Value {
     let wants_least = matches!(which, Intrinsic::Minimum | Intrinsic::MinimumNum);
     let mut takes_x = if wants_least { b.fcmp(Olt, x, y) } else { b.fcmp(Olt, y, x) };
-    if !flags.has(Flags::NO_NAN) {
+    if !flags.contains(Flags::NO_NAN) {
         let tested = if matches!(which, Intrinsic::Minimum | Intrinsic::Maximum) { x } else { y };
         let is_nan = b.fcmp(Uno, tested, tested);
         takes_x = b.or(takes_x, is_nan);
     }
     let chosen = b.select(takes_x, x, y);
-    if flags.has(Flags::NO_SIGNED_ZERO) {
+    if flags.contains(Flags::NO_SIGNED_ZERO) {
         return chosen;
     }
     // Equal numbers differ at most in the sign of zero.
@@ -96,17 +96,18 @@ pub fn is_class(b: &mut Builder, x: Value, classes: u16) -> Value {
 
 /// Fuses the pairs that LLVM's flags allow, since the driver is told to fuse none.
 pub fn fuse(f: &mut Function) -> usize {
-    let may_fuse = |inst: &Inst| inst.flags.has(Flags::CONTRACT) && inst.ty.bits() > 16;
+    let may_fuse = |inst: &Inst| inst.flags.contains(Flags::CONTRACT) && inst.ty.bits() > 16;
     let is_sum = |inst: &Inst| may_fuse(inst) && matches!(inst.op, Op::FAdd | Op::FSub);
     if !f.may_hold(is_sum) {
         return 0;
     }
-    let uses = f.use_counts();
+    let mut uses = SecondaryMap::<Value, u32>::new();
+    f.for_each_use(|value| uses[value] += 1);
     f.rewrite(
         |_, inst| is_sum(inst),
         |b, sum| {
             let Inst { op, ty, args, .. } = b.f[sum].clone();
-            let is_product = |&arg: &Value| b.f[arg].op == Op::FMul && may_fuse(&b.f[arg]) && uses[arg.index()] == 1;
+            let is_product = |&arg: &Value| b.f[arg].op == Op::FMul && may_fuse(&b.f[arg]) && uses[arg] == 1;
             let Some(side) = args.iter().position(is_product) else { return Rewrite::Keep };
             let mut operands = [b.f[args[side]].args[0], b.f[args[side]].args[1], args[1 - side]];
             if op == Op::FSub {

@@ -1,5 +1,6 @@
 //! Where constants live. UniformConstant cannot be cast, so one that meets other pointers has to move.
 
+use crate::analysis::memory::{Memory, Uses};
 use crate::ir::*;
 use crate::report::{Refusal, Report};
 use crate::target::{Feature, Target};
@@ -28,21 +29,12 @@ fn make_arguments_global(module: &mut Module) {
 fn loose_constants(module: &Module) -> Vec<bool> {
     let mut loose: Vec<bool> = module.globals.iter().map(|global| !global.pointers.is_empty()).collect();
     module.globals.iter().flat_map(|global| &global.pointers).for_each(|pointer| loose[pointer.target.index()] = true);
-    for f in &module.functions {
-        let bases = f.bases();
-        let mut mark = |value: Value| {
-            if let Op::Global(id) = f[bases[value.index()]].op {
-                loose[id.index()] = true;
-            }
-        };
-        for (_, inst) in f.insts() {
-            match inst.op {
-                Op::Load(_) | Op::PtrAdd | Op::SpaceCast | Op::PRINTF => {}
-                Op::MemCopy(..) => mark(inst.args[0]),
-                _ => inst.args.iter().copied().for_each(&mut mark),
-            }
+    let simple = Uses::LOADED | Uses::LOADED_BY_INDEX | Uses::COPIED_FROM | Uses::PRINTED;
+    for f in module.functions.iter().filter(|f| f.globals().any(|id| module[id].space == Space::Constant)) {
+        let memory = Memory::new(f);
+        for (value, id) in f.global_values() {
+            loose[id.index()] |= !simple.contains(memory.uses(value));
         }
-        f.blocks.iter().flat_map(|block| block.exit.operands()).for_each(mark);
     }
     loose.iter().zip(&module.globals).map(|(&loose, global)| loose && global.space == Space::Constant).collect()
 }

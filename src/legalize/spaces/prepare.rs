@@ -15,12 +15,12 @@ pub fn inline_pointer_results(module: &mut Module) {
     if !module.functions.iter().any(returns_address) {
         return;
     }
-    let (mut wanted, mut sizes) = (vec![false; module.functions.len()], vec![0; module.functions.len()]);
+    let (mut wanted, mut sizes) = (EntitySet::new(), SecondaryMap::<FunctionId, usize>::new());
     for id in module.callees_first(module.kernels()) {
         let f = &module[id];
-        let inlined = f.calls().filter(|(_, callee)| wanted[callee.index()]).map(|(_, callee)| sizes[callee.index()]);
-        sizes[id.index()] = f.blocks.len() + f.insts().count() + inlined.sum::<usize>();
-        wanted[id.index()] = returns_address(f) && sizes[id.index()] <= MAX_SIZE;
+        let inlined = f.calls().filter(|it| wanted.contains(it.1)).map(|(_, callee)| sizes[callee]);
+        sizes[id] = f.blocks.len() + f.insts().count() + inlined.sum::<usize>();
+        wanted.extend((returns_address(f) && sizes[id] <= MAX_SIZE).then_some(id));
     }
     module.inline_calls(&wanted);
 }

@@ -3,16 +3,14 @@
 //! Rounds use two words in turn, so a fast work-item cannot overwrite what a slow one has yet to read.
 //! What the words held before can only add a round, and all work-items see the same.
 
-use super::*;
+use super::rounds::Vote;
+use crate::ir::*;
 
 pub struct Stamps(GlobalId);
 
 impl Stamps {
     pub fn new(module: &mut Module) -> Self {
-        let name = format!(
-            "spirvgen.stamps.{}",
-            module.globals.iter().filter(|it| it.name.starts_with("spirvgen.stamps")).count()
-        );
+        let name = format!("spirvgen.stamps.{}", module.globals.len());
         Self(module.add_global(Global::zeroed(&name, Space::Local, 8, Type::I32)))
     }
 
@@ -23,22 +21,23 @@ impl Stamps {
         b.offset(words, offset)
     }
 
-    pub fn put(&self, b: &mut Builder, round: Value) {
-        let word = self.word(b, round);
-        b.op(Op::Atomic(Atomic::Store, Scope::Workgroup, Ordering::Relaxed), Type::Void, &[word, round]);
-    }
-
-    /// The barrier between writing and reading.
-    pub fn meet(b: &mut Builder, mut barrier: Op) {
+    /// Answers each question with one of `stamps`.
+    pub fn vote(stamps: &[Self], b: &mut Builder, Vote { questions, round, mut barrier }: Vote) -> Values {
+        for (stamps, &holds) in stamps.iter().zip(questions) {
+            b.if_then(holds, |b| {
+                let word = stamps.word(b, round);
+                b.op(Op::Atomic(Atomic::Store, Scope::Workgroup, Ordering::Relaxed), Type::Void, &[word, round]);
+            });
+        }
         if let Op::Barrier(_, _, semantics) = &mut barrier {
             (semantics.local, semantics.ordering) = (true, Ordering::SeqCst);
         }
         b.op(barrier, Type::Void, &[]);
-    }
-
-    pub fn is_set(&self, b: &mut Builder, round: Value) -> Value {
-        let word = self.word(b, round);
-        let stamp = b.load(Type::I32, word, Align::of(Type::I32), Flags::NONE);
-        b.cmp(Cmp::Eq, stamp, round)
+        let is_set = |stamps: &Self| {
+            let word = stamps.word(b, round);
+            let stamp = b.load(Type::I32, word, Align::of(Type::I32), Flags::NONE);
+            b.cmp(Cmp::Eq, stamp, round)
+        };
+        stamps[..questions.len()].iter().map(is_set).collect()
     }
 }

@@ -1,0 +1,64 @@
+//! The passes, in the order they run.
+
+use crate::ir::Module;
+use crate::legalize::*;
+use crate::optimize;
+use crate::report::Report;
+use crate::target::Target;
+
+/// What the passes are told.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub target: Target,
+    pub no_optimize: bool,
+    pub general_exits: bool,
+}
+
+pub struct Pass {
+    /// What `print-after` takes and `inspect` shows.
+    pub name: &'static str,
+    applies: fn(&Settings) -> bool,
+    function: fn(&mut Module, &Settings, &mut Report),
+}
+
+const fn pass(name: &'static str, function: fn(&mut Module, &Settings, &mut Report)) -> Pass {
+    Pass { name, applies: |_| true, function }
+}
+
+pub const PASSES: &[Pass] = &[
+    pass("import", |module, it, report| refusals::run(module, &it.target, report)),
+    pass("printf", |module, it, report| printf::run(module, &it.target, report)),
+    pass("freeze", |module, _, report| freeze::run(module, report)),
+    pass("memory", |module, it, report| memory::run(module, &it.target, report)),
+    pass("atomics", |module, it, report| atomics::run(module, &it.target, report)),
+    pass("groups", |module, it, report| groups::run(module, &it.target, report)),
+    pass("intrinsics", |module, _, report| intrinsics::run(module, report)),
+    pass("floats", |module, it, report| floats::run(module, &it.target, report)),
+    pass("integers", |module, _, report| integers::run(module, report)),
+    pass("exits", |module, _, report| exits::run(module, report)),
+    pass("barriers", |module, it, report| barriers::run(module, &it.target, it.general_exits, report)),
+    pass("spaces", |module, it, report| spaces::run(module, &it.target, report)),
+    pass("drivers", |module, it, report| drivers::run(module, &it.target, report)),
+    pass("optimize", |module, it, report| optimize::run(module, &it.target, report)).when(|it| !it.no_optimize),
+    pass("branches", |module, _, report| branches::run(module, report)).when(|it| it.target.needs_plain_barriers()),
+];
+
+impl Pass {
+    const fn when(self, applies: fn(&Settings) -> bool) -> Self {
+        Self { applies, ..self }
+    }
+
+    pub fn run(&self, module: &mut Module, settings: &Settings, report: &mut Report) {
+        if !(self.applies)(settings) {
+            return;
+        }
+        report.pass = self.name;
+        (self.function)(module, settings, report);
+        if cfg!(debug_assertions)
+            && report.errors.is_empty()
+            && let Err(what) = crate::analysis::well_formed::check(module)
+        {
+            panic!("after `{}`, {what}", self.name);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Edits that any pass may use. Each keeps what a function means. Most are methods of `Function`.
+
+mod choose;
+mod cleanup;
+pub mod clone;
+mod edges;
+mod hoist;
+mod inline;
+mod loops;
+mod number;
+mod promote;
+pub mod rounds;
+pub mod speculate;
+mod ssa;
+pub mod stamps;
+mod tuples;
