@@ -57,6 +57,19 @@ const char *SPIRVGetDataLayout(int is_64_bit);
 /* The version of the LLVM that reads modules. Any of the pointers may be NULL. */
 void SPIRVGetLLVMVersion(unsigned *major, unsigned *minor, unsigned *patch);
 
+/* The rest is spirvgen's own, for a host that has put this library in libspirv's place and still has calls for the
+   real one. The interceptor gets the arguments of each SPIRVCompile first, on the thread that compiles. It gives a
+   result, which SPIRVCompile releases, or NULL to leave the call to spirvgen. */
+typedef struct SpirvgenResult *(*SpirvgenInterceptor)(const char *module, size_t length,
+                                                      const SPIRVCompileOptions *options,
+                                                      SPIRVDiagnosticCallback handler, void *context);
+
+/* Sets the interceptor of the process. NULL removes it. */
+void spirvgen_intercept(SpirvgenInterceptor interceptor);
+
+/* A result with copies of `data` and `message`, which may be NULL. Any status but 0 makes it a refusal. */
+struct SpirvgenResult *spirvgen_result_new(int status, const char *data, size_t length, const char *message);
+
 #ifdef __cplusplus
 }
 #endif

@@ -96,6 +96,27 @@ static void check_queries(const char *module, size_t length) {
     CHECK(major == 22 && minor < 1000 && patch < 1000);
 }
 
+/* Answers by the level: 0 with a module of its own, 1 with a refusal, and otherwise not at all. */
+static struct SpirvgenResult *intercept(const char *module, size_t length, const SPIRVCompileOptions *options,
+                                        SPIRVDiagnosticCallback handler, void *context) {
+    CHECK(module && length > 8 && (handler == NULL) == (context == NULL));
+    if (options->OptLevel > 1) return NULL;
+    return spirvgen_result_new(options->OptLevel, module, 8, options->OptLevel ? "not mine" : NULL);
+}
+
+static void check_interceptor(const char *module, size_t length) {
+    const SPIRVCompileOptions answered = {0, 0, 0, "+SPV_KHR_colour", 0}, refused = {1, 0, 0, "", 1};
+    SPIRVMemoryBufferRef spirv = NULL;
+    spirvgen_intercept(intercept);
+    CHECK(SPIRVCompile(module, length, &answered, NULL, NULL, &spirv, NULL) == 0);
+    CHECK(SPIRVGetBufferSize(spirv) == 8 && memcmp(SPIRVGetBufferStart(spirv), module, 8) == 0);
+    SPIRVDisposeMemoryBuffer(spirv);
+    check_failure(module, length, &refused, "not mine");
+    check_success(module, length);
+    spirvgen_intercept(NULL);
+    CHECK(SPIRVCompile(module, length, &refused, NULL, NULL, NULL, NULL) == 0);
+}
+
 static void compile(const SPIRVCompileOptions *options, const char *in, const char *out) {
     size_t length;
     char *module = (char *)read_file(in, &length), *message;
@@ -117,6 +138,7 @@ int main(int argc, char **argv) {
         check_bad_input(module, length);
         check_success(module, length);
         check_queries(module, length);
+        check_interceptor(module, length);
         free(module);
         return 0;
     }

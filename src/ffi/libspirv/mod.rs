@@ -2,6 +2,7 @@
 #![allow(non_snake_case)]
 
 mod extensions;
+mod intercept;
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::io::{self, Write};
@@ -91,14 +92,17 @@ unsafe fn SPIRVCompile<'a>(
     module: *const u8,
     length: usize,
     options: Option<&'a CompileOptions<'a>>,
-    handler: Option<unsafe extern "C" fn(c_int, *const c_char, *mut c_void)>,
+    handler: Option<intercept::Handler>,
     context: *mut c_void,
     spirv: Option<Out<'_, Option<repr_c::Box<Buffer>>>>,
     message: Option<Out<'_, Option<char_p::Box>>>,
 ) -> c_int {
     let result = options.ok_or_else(|| Error::usage("the options are NULL".into())).and_then(|options| {
         // SAFETY: the caller's promise.
-        crate::compile(unsafe { bytes(module, length) }?, &options.translate()?)
+        let module = unsafe { bytes(module, length) }?;
+        // SAFETY: the caller's promise.
+        let answer = unsafe { intercept::ask(module, options, handler, context) };
+        answer.unwrap_or_else(|| crate::compile(module, &options.translate()?))
     });
     let (severity, text) = match &result {
         Ok(output) => (SEVERITY_NOTE, c_string(&output.message)),
