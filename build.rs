@@ -40,7 +40,7 @@ fn link_llvm() {
         println!("cargo:rustc-link-lib=static:-bundle={name}");
     }
     let system: &[&str] = match env::var("CARGO_CFG_TARGET_OS").as_deref() {
-        Ok("macos") => &["c++"],
+        Ok("macos" | "freebsd") => &["c++"],
         Ok("windows") => &["stdc++", "ole32", "uuid", "psapi", "shell32", "advapi32", "ntdll"],
         _ => &["stdc++"],
     };

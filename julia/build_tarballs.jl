@@ -1,23 +1,26 @@
-# The BinaryBuilder recipe. It builds the checkout that it stands in. It has not been tried.
+# The BinaryBuilder recipe. It builds the last commit of the clone that it stands in:
 #
-#     julia build_tarballs.jl [TRIPLET]
+#     YGGDRASIL_DIR=path julia --project=path build_tarballs.jl [TRIPLET]
+#
+# In Yggdrasil itself, `repository`, `commit` and `version` become literals.
 
 using BinaryBuilder, Pkg
 
-name = "SPIRVGen"
-root = dirname(@__DIR__)
-version = VersionNumber(Pkg.TOML.parsefile(joinpath(root, "Cargo.toml"))["package"]["version"])
+const YGGDRASIL_DIR = get(ENV, "YGGDRASIL_DIR", "../..")
+include(joinpath(YGGDRASIL_DIR, "platforms", "macos_sdks.jl"))
 
-# Tracked files only: the checkout also holds gigabytes of environments.
-source = mktempdir()
-run(pipeline(`git -C $root archive HEAD`, `tar -x -C $source`))
-sources = [DirectorySource(source; target="spirvgen")]
+name = "SPIRVGen"
+repository = dirname(@__DIR__)
+commit = String(readchomp(`git -C $repository rev-parse HEAD`))
+version = VersionNumber(Pkg.TOML.parsefile(joinpath(repository, "Cargo.toml"))["package"]["version"])
+
+sources = [GitSource(repository, commit; unpack_target="spirvgen")]
 
 script = raw"""
-cd ${WORKSPACE}/srcdir/spirvgen
+cd ${WORKSPACE}/srcdir/spirvgen/*/
 
 # The target's llvm-config cannot run here. The host's names the same libraries, in another folder.
-mkdir -p llvm/bin
+mkdir -pv llvm/bin
 cat > llvm/bin/llvm-config <<SCRIPT
 #!/bin/sh
 "${host_prefix}/tools/llvm-config" "\$@" | sed "s|${host_prefix}|${prefix}|g"
@@ -29,34 +32,43 @@ export LLVM_SYS_221_PREFIX=${PWD}/llvm
 if [[ "${target}" == *-musl* ]]; then
     export RUSTFLAGS="-C target-feature=-crt-static"
 fi
-cargo build --locked --release
+cargo build --release --locked
 
 built=target/${rust_target}/release
-install -D "${built}/spirvgen${exeext}" "${bindir}/spirvgen${exeext}"
-if [[ "${target}" == *-mingw* ]]; then
-    install -D "${built}/spirvgen.dll" "${libdir}/libspirvgen.dll"
-else
-    install -D "${built}/libspirvgen.${dlext}" "${libdir}/libspirvgen.${dlext}"
-fi
-install -D -m 644 -t "${includedir}" include/*.h
+install -Dvm 755 "${built}/spirvgen${exeext}" -t "${bindir}"
+install -Dvm 755 "${built}"/*spirvgen."${dlext}" -t "${libdir}"
+install -Dvm 644 include/spirvgen.h -t "${includedir}"
+# SPIRV_LLVM_Backend_jll installs a header of this name.
+install -Dvm 644 include/libspirv.h -t "${includedir}/spirvgen"
+
+# LLVM and the crates are linked in.
 install_license LICENSE ${prefix}/share/licenses/LLVM_full/LICENSE.TXT
+julia/crate_licenses.sh "${prefix}/share/licenses/SPIRVGen/crates"
 """
 
-platforms = expand_cxxstring_abis([
-    Platform("x86_64", "linux"; libc="glibc"),
-    Platform("aarch64", "linux"; libc="glibc"),
-    Platform("x86_64", "linux"; libc="musl"),
-    Platform("aarch64", "linux"; libc="musl"),
-    Platform("x86_64", "macos"),
-    Platform("aarch64", "macos"),
-    Platform("x86_64", "windows"),
-])
-filter!(platform -> cxxstring_abi(platform) != "cxx03", platforms)
+# LLVM 22 needs macOS 11.
+sources, script = require_macos_sdk("11.0", sources, script)
 
-products = [LibraryProduct("libspirvgen", :libspirvgen), ExecutableProduct("spirvgen", :spirvgen)]
+platforms = supported_platforms()
+# A 32-bit Julia emits spirv32, which spirvgen refuses.
+filter!(platform -> nbits(platform) == 64, platforms)
+# LLVM's static libraries come in both string ABIs.
+platforms = expand_cxxstring_abis(platforms)
+
+products = [
+    # Rust names a DLL without the prefix.
+    LibraryProduct(["libspirvgen", "spirvgen"], :libspirvgen),
+    ExecutableProduct("spirvgen", :spirvgen),
+]
 
 llvm = PackageSpec(; name="LLVM_full_jll", version="22.1")
-dependencies = [BuildDependency(llvm), HostBuildDependency(llvm), Dependency("CompilerSupportLibraries_jll")]
+dependencies = [
+    BuildDependency(llvm),
+    HostBuildDependency(llvm),
+    # libgcc_s and libstdc++, from the version that Julia 1.10.0 ships.
+    Dependency("CompilerSupportLibraries_jll"; compat="1.0.5", platforms=filter(!Sys.isbsd, platforms)),
+]
 
+# LLVM needs C++17, which the default GCC lacks.
 build_tarballs(ARGS, name, version, sources, script, platforms, products, dependencies;
                compilers=[:c, :rust], julia_compat="1.10", preferred_gcc_version=v"10")

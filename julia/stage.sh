@@ -33,8 +33,4 @@ install -D -m 644 -t "$licenses/libstdc++" "$environments"/dist/share/licenses/l
 llvm=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' "$environments"/llvm/conda-meta/llvmdev-*.json)
 install -D -m 644 -t "$licenses/LLVM" "$llvm/info/licenses/llvm/LICENSE.TXT" ||
   echo "warning: conda's cache no longer has LLVM's licence; do not distribute this artifact" >&2
-$cargo tree --locked --edges normal,no-proc-macro --prefix none | sort -u | while read -r crate version _; do
-  for file in "$cargo_home"/registry/src/*/"$crate-${version#v}"/LICEN[CS]E*; do
-    if [ -f "$file" ]; then install -D -m 644 "$file" "$licenses/crates/$crate/$(basename "$file")"; fi
-  done
-done
+CARGO=$cargo julia/crate_licenses.sh "$licenses/crates"

@@ -1,7 +1,9 @@
 # The C ABI, as include/spirvgen.h declares it.
 
 const ABI_VERSION = 1
+const NEWEST_FUNCTION = :spirvgen_intercept
 const STATUS_DONE = 0
+const STATUS_REFUSED = 1
 const STATUS_USAGE = 2
 
 "Options by their names in the C ABI, in the order that they are set."
@@ -11,17 +13,20 @@ entry_point(name::Symbol)::Ptr{Cvoid} = dlsym(SPIRVGen_jll.libspirvgen_handle, n
 
 "Why the library cannot be used and what mends it, or `nothing`."
 function library_problem()::Union{Nothing,String}
-    path = SPIRVGen_jll.libspirvgen_path
+    # A generated JLL has no products on a platform that it was not built for.
+    path = isdefined(SPIRVGen_jll, :libspirvgen) ? SPIRVGen_jll.libspirvgen : ""
     mend = "Run `make install` in a clone of spirvgen $(pkgversion(@__MODULE__)), and restart Julia."
     isempty(path) && return "libspirvgen is not installed. $mend"
-    if haskey(Base.get_preferences(SPIRVGen_jll.UUID), "libspirvgen_path")
+    if haskey(Base.get_preferences(Base.PkgId(SPIRVGen_jll).uuid), "libspirvgen_path")
         mend = "The preference `libspirvgen_path` of SPIRVGen_jll names that file: correct or remove it. $mend"
     end
     SPIRVGen_jll.is_available() || return "$path cannot be loaded. $mend"
     getter = dlsym(SPIRVGen_jll.libspirvgen_handle, :spirvgen_abi_version; throw_error=false)
     getter === nothing && return "$path is not libspirvgen. $mend"
     version = @ccall $getter()::UInt32
-    return version == ABI_VERSION ? nothing : "$path has ABI version $version, and this package needs $ABI_VERSION. $mend"
+    version == ABI_VERSION || return "$path has ABI version $version, and this package needs $ABI_VERSION. $mend"
+    is_current = dlsym(SPIRVGen_jll.libspirvgen_handle, NEWEST_FUNCTION; throw_error=false) !== nothing
+    return is_current ? nothing : "$path is older than this package. $mend"
 end
 
 const library_checked = Ref(false)

@@ -11,7 +11,7 @@ using Libdl: dlext, dlopen
 
 export libspirvgen, spirvgen
 
-const UUID = Base.PkgId(@__MODULE__).uuid
+const PACKAGE_UUID = Base.PkgId(@__MODULE__).uuid
 
 "The artifact's folder, or `\"\"` if none is installed for this platform."
 artifact_dir::String = ""
@@ -32,7 +32,7 @@ spirvgen()::Cmd = Cmd([spirvgen_path])
 
 function find_artifact_dir()::String
     # `pkg_uuid` applies the depot's Overrides.toml, where `make install` names its build.
-    meta = artifact_meta("SPIRVGen", joinpath(pkgdir(@__MODULE__), "Artifacts.toml"); pkg_uuid=UUID)
+    meta = artifact_meta("SPIRVGen", joinpath(pkgdir(@__MODULE__), "Artifacts.toml"); pkg_uuid=PACKAGE_UUID)
     meta === nothing && return ""
     dir = artifact_path(Base.SHA1(meta["git-tree-sha1"]::String))
     return isdir(dir) ? dir : ""
@@ -40,7 +40,7 @@ end
 
 function find_product(preference::String, folder::String, file::String)::String
     default = isempty(artifact_dir) ? "" : joinpath(artifact_dir, folder, file)
-    return get(Base.get_preferences(UUID), preference, default)
+    return get(Base.get_preferences(PACKAGE_UUID), preference, default)
 end
 
 function __init__()
