@@ -54,7 +54,7 @@ const char *spirvgen_llvm_version(void);
 SpirvgenOptions *spirvgen_options_new(void);
 
 /**
- * Sets one option, such as "spirv-version" to "1.2"; docs/c-api.md lists them.
+ * Sets one option, such as "spirv-version" to "1.2"; docs/options.md lists them.
  * Returns `SPIRVGEN_DONE` or `SPIRVGEN_USAGE`. The first failure is remembered:
  * every later call with these options gives a result with its message.
  */
@@ -94,7 +94,7 @@ int32_t spirvgen_result_status(const SpirvgenResult *result);
 const uint8_t *spirvgen_result_data(const SpirvgenResult *result, size_t *length);
 
 /**
- * After a failure, all the errors; otherwise warnings, or "". UTF-8 and never NULL.
+ * After a failure, all the errors; otherwise what "print-after" asked for, or "". UTF-8 and never NULL.
  * It lives as long as the result.
  */
 const char *spirvgen_result_message(const SpirvgenResult *result);

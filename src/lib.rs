@@ -28,7 +28,7 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub struct Output {
     /// SPIR-V from [`compile`]; UTF-8 text from [`legalize`] and [`inspect`].
     pub data: Vec<u8>,
-    /// Warnings, and the IR that `print-after` asked for. Usually empty.
+    /// The IR that `print-after` asked for.
     pub message: String,
 }
 

@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::pipeline::{PASSES, Settings};
-use crate::target::{Driver, Feature, Version};
+use crate::target::{Driver, Features, Version};
 
 /// What to compile for, and how. The default suits PoCL, Intel's CPU runtime and Intel's GPU compiler.
 #[derive(Clone, Debug, Default)]
@@ -14,19 +14,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Sets one option. `extension`, `feature` and `print-after` add up; the others keep the last value.
-    ///
-    /// | name | values |
-    /// |---|---|
-    /// | `spirv-version` | `1.0` to `1.6` |
-    /// | `extension` | the name of a SPIR-V extension that the device takes |
-    /// | `feature` | `fp16`, `fp64`, `int64-atomics`, `subgroups`, `generic`, `program-scope-globals`, or one of them after `no-` |
-    /// | `driver` | `generic`, `pocl`, `pocl-cuda`, `intel-cpu`, `intel-gpu` |
-    /// | `optimize` | `true`, `false` |
-    /// | `error-exits` | `auto`, `general` |
-    /// | `line-info` | `true`, `false` |
-    /// | `json` | `true`, `false`: the form that [`inspect`](crate::inspect) answers in |
-    /// | `print-after` | the name of a pass |
+    /// Sets one option, by a name and a value of `docs/options.md`.
     ///
     /// # Errors
     /// An unknown name or value. The options are then unchanged.
@@ -42,7 +30,7 @@ impl Options {
                 let negated = value.strip_prefix("no-");
                 self.settings
                     .target
-                    .set_feature(choose(name, negated.unwrap_or(value), Feature::NAMES)?, negated.is_none());
+                    .set_feature(choose(name, negated.unwrap_or(value), Features::named())?, negated.is_none());
             }
             "driver" => self.settings.target.driver = choose(name, value, Driver::NAMES)?,
             "optimize" => self.settings.no_optimize = !flag()?,
@@ -63,13 +51,13 @@ fn is_extension_name(name: &str) -> bool {
         .is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
 }
 
-fn choose<T>(option: &str, value: &str, choices: impl IntoIterator<Item = (&'static str, T)>) -> Result<T, Error> {
+fn choose<T>(option: &str, value: &str, choices: impl IntoIterator<Item = (impl AsRef<str>, T)>) -> Result<T, Error> {
     let mut names = Vec::new();
     for (name, choice) in choices {
-        if name == value {
+        if name.as_ref() == value {
             return Ok(choice);
         }
-        names.push(name);
+        names.push(name.as_ref().to_owned());
     }
     Err(Error::usage(format!("unknown {option} `{value}`; expected one of {}", names.join(", "))))
 }

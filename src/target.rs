@@ -1,5 +1,9 @@
 //! What the device and its driver accept. Passes ask questions here and never test a driver's name.
 
+mod features;
+
+pub use features::Features;
+
 /// The minor number of SPIR-V 1.x.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version(pub u8);
@@ -17,76 +21,94 @@ impl Version {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Feature {
-    Fp16,
-    Fp64,
-    Int64Atomics,
-    Subgroups,
-    Generic,
-    ProgramScopeGlobals,
-}
-
-impl Feature {
-    pub const NAMES: [(&str, Self); 6] = [
-        ("fp16", Self::Fp16),
-        ("fp64", Self::Fp64),
-        ("int64-atomics", Self::Int64Atomics),
-        ("subgroups", Self::Subgroups),
-        ("generic", Self::Generic),
-        ("program-scope-globals", Self::ProgramScopeGlobals),
-    ];
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Driver {
     Generic,
     Pocl,
     PoclCuda,
     IntelCpu,
     IntelGpu,
+    Rusticl,
 }
 
 impl Driver {
-    pub const NAMES: [(&str, Self); 5] = [
+    pub const NAMES: [(&str, Self); 6] = [
         ("generic", Self::Generic),
         ("pocl", Self::Pocl),
         ("pocl-cuda", Self::PoclCuda),
         ("intel-cpu", Self::IntelCpu),
         ("intel-gpu", Self::IntelGpu),
+        ("rusticl", Self::Rusticl),
     ];
+
+    /// The features of a device that the caller says no more about. With no driver named, they are what PoCL and
+    /// Intel's two drivers have in common.
+    fn usual_features(self) -> Features {
+        let rare = Features::FP16 | Features::FP16_GLOBAL_ATOMIC_MIN_MAX | Features::FP16_LOCAL_ATOMIC_MIN_MAX;
+        let lacking = match self {
+            Self::Generic | Self::Pocl | Self::PoclCuda => Features::NON_UNIFORM | Features::FENCE_SCOPE_ALL_DEVICES,
+            Self::IntelCpu | Self::IntelGpu => Features::empty(),
+            Self::Rusticl => {
+                Features::GENERIC
+                    | Features::PROGRAM_SCOPE_GLOBALS
+                    | Features::WORK_GROUP_COLLECTIVES
+                    | Features::ALL_DEVICES
+                    | Features::NON_UNIFORM
+            }
+        };
+        Features::all() - rare - lacking
+    }
+
+    /// Puts right what a device reports, where its driver does otherwise.
+    fn correct(self, reported: Features) -> Features {
+        match self {
+            // It reads Generic as constant memory, and constants have nowhere to go but global variables.
+            // The rest is what the calls into its PTX library give.
+            Self::PoclCuda => {
+                let exchanges = Features::SUBGROUP_SHUFFLE | Features::SUBGROUP_BALLOT;
+                (reported - Features::GENERIC - Features::WORK_GROUP_COLLECTIVES - Features::NON_UNIFORM)
+                    | Features::PROGRAM_SCOPE_GLOBALS
+                    | Features::MEMORY_MODEL
+                    | exchanges
+            }
+            // It reports the least that OpenCL allows, and compiles with the memory model of Mesa's Vulkan drivers.
+            Self::Rusticl => reported | Features::MEMORY_MODEL,
+            _ => reported,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Target {
     pub version: Version,
     pub driver: Driver,
-    features: u8,
+    /// What the caller said that the device has, and lacks.
+    present: Features,
+    absent: Features,
     extensions: Vec<String>,
 }
 
 impl Default for Target {
     fn default() -> Self {
-        let features = !(1 << Feature::Fp16 as u8);
-        Self { version: Version(4), driver: Driver::Generic, features, extensions: Vec::new() }
+        let (present, absent) = Default::default();
+        Self { version: Version(4), driver: Driver::Generic, present, absent, extensions: Vec::new() }
     }
 }
 
 impl Target {
-    pub fn set_feature(&mut self, feature: Feature, on: bool) {
-        self.features = self.features & !(1 << feature as u8) | u8::from(on) << feature as u8;
+    pub fn set_feature(&mut self, feature: Features, on: bool) {
+        self.present.set(feature, on);
+        self.absent.set(feature, !on);
     }
 
     pub fn allow_extension(&mut self, name: &str) {
         self.extensions.push(name.to_owned());
     }
 
-    pub fn has(&self, feature: Feature) -> bool {
-        match (feature, self.driver) {
-            // It reads Generic as constant memory, and constants have nowhere to go but global variables.
-            (Feature::Generic, Driver::PoclCuda) => false,
-            (Feature::ProgramScopeGlobals, Driver::PoclCuda) => true,
-            _ => self.features >> feature as u8 & 1 == 1,
-        }
+    /// Whether the output may use all of `features`.
+    pub fn has(&self, features: Features) -> bool {
+        let reported = (self.driver.usual_features() | self.present) - self.absent;
+        self.driver.correct(reported).contains(features)
+            && (self.version >= Version(3) || !features.intersects(Features::NEED_VERSION_1_3))
     }
 
     pub fn allows(&self, extension: &str) -> bool {
@@ -110,12 +132,12 @@ impl Target {
 
     /// Whether a sub-group operation goes ahead without the work-items that are elsewhere.
     pub fn masks_sub_groups(&self) -> bool {
-        self.driver == Driver::IntelGpu
+        self.driver == Driver::IntelGpu && self.has(Features::NON_UNIFORM)
     }
 
     /// Whether the driver can mishandle a branch to different barriers that work-items reach by different ways.
     pub fn needs_barrier_before_branch(&self) -> bool {
-        !matches!(self.driver, Driver::IntelGpu | Driver::PoclCuda)
+        !matches!(self.driver, Driver::IntelGpu | Driver::PoclCuda | Driver::Rusticl)
     }
 
     /// Whether the driver may be PoCL on a CPU, which is only right for some shapes of control flow around barriers.
@@ -138,14 +160,6 @@ impl Target {
         self.driver == Driver::PoclCuda
     }
 
-    pub fn has_atomic_float_add(&self) -> bool {
-        self.needs_ptx_library() || self.allows(ATOMIC_FLOAT_ADD)
-    }
-
-    pub fn has_atomic_float_min_max(&self) -> bool {
-        !self.needs_ptx_library() && self.allows(ATOMIC_FLOAT_MIN_MAX)
-    }
-
     /// Whether atomics link for a Generic pointer. On Intel's CPU runtime they do not.
     pub fn has_generic_atomics(&self) -> bool {
         !matches!(self.driver, Driver::Generic | Driver::IntelCpu)
@@ -153,16 +167,28 @@ impl Target {
 
     /// Whether a local variable that a callee names is the group's own. PoCL shares it between all groups.
     pub fn has_locals_in_callees(&self) -> bool {
-        matches!(self.driver, Driver::IntelCpu | Driver::IntelGpu)
+        matches!(self.driver, Driver::IntelCpu | Driver::IntelGpu | Driver::Rusticl)
     }
 
-    /// Whether shuffles and ballots are part of the SPIR-V version.
-    pub fn has_non_uniform_groups(&self) -> bool {
-        self.version >= Version(3)
+    /// Whether shuffles are written as SPV_INTEL_subgroups has them. An extension is allowed only on the caller's word,
+    /// so it is surer than a feature that is on by default.
+    pub fn shuffles_by_extension(&self) -> bool {
+        self.allows(INTEL_SUBGROUPS) && !self.needs_ptx_library()
+    }
+
+    pub fn has_shuffles(&self) -> bool {
+        self.allows(INTEL_SUBGROUPS) || self.has(Features::SUBGROUP_SHUFFLE)
+    }
+
+    /// Whether a shuffle may stand in for an operation that needs none.
+    pub fn surely_has_shuffles(&self) -> bool {
+        let is_described = self.driver != Driver::Generic || self.present.contains(Features::SUBGROUP_SHUFFLE);
+        self.allows(INTEL_SUBGROUPS) || (is_described && self.has(Features::SUBGROUP_SHUFFLE))
     }
 }
 
 pub const ATOMIC_FLOAT_ADD: &str = "SPV_EXT_shader_atomic_float_add";
+pub const ATOMIC_FLOAT16_ADD: &str = "SPV_EXT_shader_atomic_float16_add";
 pub const ATOMIC_FLOAT_MIN_MAX: &str = "SPV_EXT_shader_atomic_float_min_max";
 pub const INTEL_SUBGROUPS: &str = "SPV_INTEL_subgroups";
 pub const NO_INTEGER_WRAP: &str = "SPV_KHR_no_integer_wrap_decoration";

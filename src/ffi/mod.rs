@@ -112,7 +112,7 @@ fn spirvgen_options_new() -> repr_c::Box<SpirvgenOptions> {
     Box::new(SpirvgenOptions { options: Options::default(), failure: None }).into()
 }
 
-/// Sets one option, such as "spirv-version" to "1.2"; docs/c-api.md lists them.
+/// Sets one option, such as "spirv-version" to "1.2"; docs/options.md lists them.
 /// Returns `SPIRVGEN_DONE` or `SPIRVGEN_USAGE`. The first failure is remembered:
 /// every later call with these options gives a result with its message.
 #[ffi_export]
@@ -184,7 +184,7 @@ fn spirvgen_result_data(result: Option<&SpirvgenResult>, length: Option<Out<'_, 
     data.map_or(ptr::null(), |data| data.as_ptr())
 }
 
-/// After a failure, all the errors; otherwise warnings, or "". UTF-8 and never NULL.
+/// After a failure, all the errors; otherwise what "print-after" asked for, or "". UTF-8 and never NULL.
 /// It lives as long as the result.
 #[ffi_export]
 fn spirvgen_result_message(result: Option<&SpirvgenResult>) -> *const c_char {

@@ -218,18 +218,31 @@ impl Semantics {
 }
 
 /// What a group or sub-group does together. The first argument is the value, the second a 32-bit lane.
+///
+/// Each works among the work-items that reach it together. For a shuffle or a ballot that may be any part of a
+/// sub-group. The others need all that have not exited, unless the target has non-uniform votes or arithmetic.
+/// The `groups` pass leaves only `Shuffle`, `ShuffleXor`, `All`, `Any`, `Ballot` and `Reduce`, on 32 or 64 bits, and
+/// for a work-group only the votes and `Reduce`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Group {
+    /// The value of the lane that each work-item names. It is unspecified if that lane is absent or does not exist.
     Shuffle,
+    /// The lane is one's own xor, minus or plus the second argument.
     ShuffleXor,
     ShuffleUp,
     ShuffleDown,
+    /// A shuffle in which all name the same lane.
     Broadcast,
+    /// Of a boolean.
     All,
     Any,
-    /// One of the four 32-bit words.
+    /// One of four 32-bit words, with a bit set for each lane that is present and whose boolean is true.
     Ballot(u8),
+    /// A scan goes by the lane or the local linear id, and an empty one gives the identity: +0 for `FAdd`. The order of
+    /// a float sum is free. `FMin` and `FMax` skip a NaN.
     Reduce(Reduction, Scan),
+    /// A `Reduce` that any part of a sub-group may reach. Of booleans, `UMin` is `All` and `UMax` is `Any`.
+    ReduceActive(Reduction, Scan),
 }
 
 impl Group {

@@ -71,11 +71,12 @@ fn instruction(module: &Module, f: &Function, inst: &Inst) -> bool {
         (Store(_), &[Ptr(space), x]) => storable(x) && space != Space::Constant,
         (MemCopy(..), &[Ptr(space), Ptr(_), Type::I64]) => space != Space::Constant,
         (Atomic(..), [Ptr(Space::Global | Space::Local | Space::Generic), ..]) => {
-            args.get(1).unwrap_or(&ty).bits() >= 32
+            args.get(1).unwrap_or(&ty).bits() >= 32 || ty == Type::Half
         }
         (Fence(..) | Barrier(..), []) => ty == Void,
         (Group(group, _), _) => {
             !matches!(group, self::Group::ShuffleUp | self::Group::ShuffleDown | self::Group::Broadcast)
+                && !matches!(group, self::Group::ReduceActive(..))
         }
         (Math(_) | BuiltIn(..) | Import(_) | Extract(_), _) => true,
         (Call(callee), _) => {

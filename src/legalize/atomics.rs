@@ -1,13 +1,22 @@
 //! Removes the atomics that the target has no instruction for, mostly by compare-and-swap on a whole word.
+//!
+//! ```text
+//! old = atomic fadd p, x      =>         first = atomic load p
+//!                                  loop: old = phi first, seen
+//!                                        seen = atomic cmpxchg p, old, old + x
+//!                                        if seen != old goto loop
+//! ```
 
+use super::intrinsics::float::extreme;
 use crate::ir::*;
 use crate::report::Report;
-use crate::target::Target;
+use crate::target::{ATOMIC_FLOAT_ADD, ATOMIC_FLOAT_MIN_MAX, ATOMIC_FLOAT16_ADD, Features, Target};
 use smallvec::smallvec;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     let mut sub_word = false;
     for f in &mut module.functions {
+        super::orders::run(f, target, report);
         let count = f.rewrite(
             |_, inst| matches!(inst.op, Op::Atomic(..)),
             |b, value| {
@@ -64,8 +73,8 @@ pub fn updated(b: &mut Builder, kind: Atomic, old: Value, operands: &[Value]) ->
         Atomic::SMax | Atomic::UMax => choose(b, Cmp::less(kind == Atomic::SMax), operand, old),
         Atomic::FAdd => b.binary(Op::FAdd, old, operand),
         Atomic::FSub => b.binary(Op::FSub, old, operand),
-        Atomic::FMin => b.math(Math::fmin, &pair),
-        Atomic::FMax => b.math(Math::fmax, &pair),
+        Atomic::FMin => extreme(b, Intrinsic::MinimumNum, old, operand, Flags::NONE),
+        Atomic::FMax => extreme(b, Intrinsic::MaximumNum, old, operand, Flags::NONE),
         Atomic::FMinimum => b.intrinsic(Intrinsic::Minimum, &pair),
         Atomic::FMaximum => b.intrinsic(Intrinsic::Maximum, &pair),
         Atomic::SubSat => b.intrinsic(Intrinsic::SubSat(false), &pair),
@@ -86,11 +95,51 @@ pub fn updated(b: &mut Builder, kind: Atomic, old: Value, operands: &[Value]) ->
     }
 }
 
+/// Whether the device has an instruction for arithmetic on a float of type `ty` behind a `pointer`.
+pub fn has_float_instruction(target: &Target, kind: Atomic, ty: Type, pointer: Type) -> bool {
+    let adds = match kind {
+        Atomic::FAdd | Atomic::FSub => true,
+        Atomic::FMin | Atomic::FMax => false,
+        _ => return false,
+    };
+    let (global, local) = match (ty, adds) {
+        (Type::Half, true) => (Features::FP16_GLOBAL_ATOMIC_ADD, Features::FP16_LOCAL_ATOMIC_ADD),
+        (Type::Float, true) => (Features::FP32_GLOBAL_ATOMIC_ADD, Features::FP32_LOCAL_ATOMIC_ADD),
+        (Type::Double, true) => (Features::FP64_GLOBAL_ATOMIC_ADD, Features::FP64_LOCAL_ATOMIC_ADD),
+        (Type::Half, false) => (Features::FP16_GLOBAL_ATOMIC_MIN_MAX, Features::FP16_LOCAL_ATOMIC_MIN_MAX),
+        (Type::Float, false) => (Features::FP32_GLOBAL_ATOMIC_MIN_MAX, Features::FP32_LOCAL_ATOMIC_MIN_MAX),
+        (Type::Double, false) => (Features::FP64_GLOBAL_ATOMIC_MIN_MAX, Features::FP64_LOCAL_ATOMIC_MIN_MAX),
+        _ => return false,
+    };
+    if target.needs_ptx_library() {
+        return adds && ty != Type::Half;
+    }
+    let spaces = match pointer {
+        Type::Ptr(Space::Global) => global,
+        Type::Ptr(Space::Local) => local,
+        _ => global | local,
+    };
+    let has_type = ty != Type::Half || (target.has(Features::FP16) && (!adds || target.allows(ATOMIC_FLOAT16_ADD)));
+    has_type && target.has(spaces) && target.allows(if adds { ATOMIC_FLOAT_ADD } else { ATOMIC_FLOAT_MIN_MAX })
+}
+
 fn lower(b: &mut Builder, inst: &Inst, ty: Type, target: &Target) -> Rewrite {
     use Atomic::*;
     let Op::Atomic(kind, scope, ordering) = inst.op else { return Rewrite::Keep };
     let (pointer, operands) = (inst.args[0], &inst.args[1..]);
+    let is_native = has_float_instruction(target, kind, ty, b.ty(pointer));
     let old = match kind {
+        FAdd if is_native => return Rewrite::Keep,
+        FSub if is_native => {
+            let negated = b.op(Op::FNeg, ty, operands);
+            b.op(Op::Atomic(FAdd, scope, ordering), ty, &[pointer, negated])
+        }
+        // The instructions may leave either of two zeros, where -0 must count as the lesser.
+        FMin | FMax if is_native => {
+            let is_zero = b.fcmp(FloatCmp::Oeq, operands[0], 0);
+            let instruction = |b: &mut Builder| smallvec![b.op(inst.op, ty, &inst.args)];
+            b.if_else(is_zero, |b| smallvec![compare_and_swap(b, inst, ty)], instruction)[0]
+        }
         _ if ty.bits() < 32 => compare_and_swap(b, inst, ty),
         Load | Store | Exchange | CompareExchange if !ty.is_int() => {
             let args: Values = std::iter::once(pointer).chain(operands.iter().map(|&it| b.bits_of(it))).collect();
@@ -99,12 +148,6 @@ fn lower(b: &mut Builder, inst: &Inst, ty: Type, target: &Target) -> Rewrite {
         }
         Load | Store | Exchange | CompareExchange | Add | Sub | And | Or | Xor | SMin | SMax | UMin | UMax => {
             return Rewrite::Keep;
-        }
-        FAdd if target.has_atomic_float_add() => return Rewrite::Keep,
-        FMin | FMax if target.has_atomic_float_min_max() => return Rewrite::Keep,
-        FSub if target.has_atomic_float_add() => {
-            let negated = b.op(Op::FNeg, ty, operands);
-            b.op(Op::Atomic(FAdd, scope, ordering), ty, &[pointer, negated])
         }
         _ => compare_and_swap(b, inst, ty),
     };

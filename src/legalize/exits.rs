@@ -3,6 +3,13 @@
 //!     if i > n { report; unreachable }    →    if i > n { report; return }
 //!
 //! A function that can fail returns one more value, which tells its caller to do the same.
+//!
+//! ```text
+//! f:  if bad { unreachable }      =>      f:  if bad { return 0, true }
+//!     return x                                return x, false
+//! k:  y = f()                             k:  y, failed = f()
+//!                                             if failed { return }
+//! ```
 
 use crate::ir::*;
 use crate::report::Report;

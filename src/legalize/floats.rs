@@ -1,15 +1,20 @@
 //! Removes BFloat16, and Float16 on a target without it: they are kept as 16 bits and computed in Float32.
 //!
-//! Float32 has more than twice their precision, so rounding its sum, product, quotient or root again is right.
+//! ```text
+//! z = fadd half x, y      =>      z = narrow(fadd float widen(x), widen(y))
+//! ```
+//!
+//! Float32 has more than twice their precision, so rounding its sum or product again is right. OpenCL lets its quotient
+//! and root be 3 ulp off, so those are corrected first. A device's own Float16 quotient and root may be off too.
 
 use super::helpers::Helpers;
 use super::intrinsics::{bits, magnitude};
 use crate::ir::*;
 use crate::report::Report;
-use crate::target::{Feature, Target};
+use crate::target::{Features, Target};
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
-    let has_half = target.has(Feature::Fp16);
+    let has_half = target.has(Features::FP16);
     let is_soft = move |ty: Type| ty == Type::BFloat || (ty == Type::Half && !has_half);
     let mut helpers = Helpers::new(module);
     for f in &mut module.functions {
@@ -27,10 +32,23 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
             },
             |b, value| lower(b, &mut helpers, value).into(),
         );
-        report.changed("16-bit float operations widened", count);
+        report.changed("16-bit float operations widened", count + round_native_halves(f));
         [Type::Half, Type::BFloat].into_iter().filter(|&ty| is_soft(ty)).for_each(|ty| f.retype(ty, Type::I16));
     }
     helpers.flush(module);
+}
+
+fn round_native_halves(f: &mut Function) -> usize {
+    let may_be_off = |inst: &Inst| inst.ty == Type::Half && matches!(inst.op, Op::FDiv | Op::Math(Math::sqrt));
+    f.rewrite(
+        |_, inst| may_be_off(inst) && !inst.flags.contains(Flags::FAST),
+        |b, value| {
+            let Inst { op, args, .. } = b.f[value].clone();
+            let wide: Values = args.iter().map(|&arg| b.op(Op::FloatCast, Type::Float, &[arg])).collect();
+            let result = quotient_or_root(b, op, &wide, Type::Half);
+            b.op(Op::FloatCast, Type::Half, &[result]).into()
+        },
+    )
 }
 
 /// Whether an operation reads its operands as numbers, and does not just move them.
@@ -69,6 +87,7 @@ fn lower(b: &mut Builder, helpers: &mut Helpers, value: Value) -> Value {
     let result = match op {
         Op::FloatCast => wide[0],
         Op::Math(Math::fma) => fused_to_odd(b, &wide),
+        Op::FDiv | Op::Math(Math::sqrt) => quotient_or_root(b, op, &wide, ty),
         Op::Math(Math::nextafter) => return next_after(b, &args, &wide),
         // An integer that Float32 must round is beyond the range of Float16.
         Op::UIntToFloat | Op::SIntToFloat if ty == Type::BFloat && b.ty(args[0]).bits() > 24 => {
@@ -170,6 +189,29 @@ fn fused_to_odd(b: &mut Builder, args: &[Value]) -> Value {
     let odd = b.or(truncated, 1);
     let bits = b.select(inexact, odd, sum_bits);
     b.reinterpret(bits, Type::Float)
+}
+
+/// A Float32 that narrows to the type `short` as the exact result does.
+///
+/// With one bit more than `short` has, the numbers are its own and the ties between them. The one nearest to the
+/// device's estimate multiplies back exactly, which tells on which side of it the exact result lies.
+fn quotient_or_root(b: &mut Builder, op: Op, args: &[Value], short: Type) -> Value {
+    let (x, divisor, estimate) = (args[0], args.get(1).copied(), b.op(op, Type::Float, args));
+    let (float, bits) = (Type::Float, b.bits_of(estimate));
+    let unit = 1u64 << (float.fraction_bits() - short.fraction_bits() - 1);
+    let (sign, magnitude) = (b.and(bits, float.sign_bit()), b.and(bits, float.sign_bit() - 1));
+    let nudged = b.add(magnitude, unit / 2);
+    let nearest = b.and(nudged, !(unit - 1));
+    let candidate = b.reinterpret(nearest, float);
+    let factor = divisor.map_or(candidate, |divisor| b.math(Math::fabs, &[divisor]));
+    let (product, wanted) = (b.binary(Op::FMul, candidate, factor), b.math(Math::fabs, &[x]));
+    let (is_low, is_high) = (b.fcmp(FloatCmp::Olt, product, wanted), b.fcmp(FloatCmp::Olt, wanted, product));
+    let (up, down) = (b.unsigned(is_low, Type::I32), b.unsigned(is_high, Type::I32));
+    let moved = b.add(nearest, up);
+    let moved = b.sub(moved, down);
+    let (signed, is_finite) = (b.or(sign, moved), b.cmp(Cmp::Ult, magnitude, float.infinity()));
+    let bits = b.select(is_finite, signed, bits);
+    b.reinterpret(bits, float)
 }
 
 /// An integer as a Float32 whose last bit is odd if it is inexact.

@@ -1,4 +1,9 @@
 //! Removes `freeze`, which SPIR-V lacks, by making sure that what it is given is never poison.
+//!
+//! ```text
+//! y = shl nuw i32 x, n
+//! z = freeze y             =>      z = shl i32 x, n & 31
+//! ```
 
 use crate::ir::*;
 use crate::report::Report;

@@ -1,5 +1,10 @@
 //! Removes accesses of odd sizes or low alignment, `memset`, `memmove`, `memcpy` of unknown length, and writes
 //! to by-value arguments.
+//!
+//! ```text
+//! store i24 x, p, align 2      =>      store i16 trunc(x), p
+//!                                      store i8 trunc(x >> 16), p + 2
+//! ```
 
 use crate::analysis::memory::Memory;
 use crate::ir::*;

@@ -12,6 +12,7 @@ mod helpers;
 pub mod integers;
 pub mod intrinsics;
 pub mod memory;
+mod orders;
 pub mod printf;
 pub mod refusals;
 pub mod spaces;

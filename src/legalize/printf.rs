@@ -1,9 +1,13 @@
 //! Removes the `printf` calls that drivers disagree on. Afterwards each has a constant format of its own that
 //! is not empty and has no `%s`, and each argument is a number of exactly the type that its conversion reads.
+//!
+//! ```text
+//! printf("%s: %d", c ? "a" : "b", i64 n)      =>      if c { printf("a: %ld", n) } else { printf("b: %ld", n) }
+//! ```
 
 use crate::ir::*;
 use crate::report::{Refusal, Report};
-use crate::target::{Feature, Target};
+use crate::target::{Features, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
@@ -233,7 +237,7 @@ impl Printer<'_> {
         let Conversion { modifiers, bits, kind } = conversion;
         let (kind, ty) = (char::from(*kind), b.ty(arg));
         if "fFeEgGaA".contains(kind) {
-            let wide = if self.target.has(Feature::Fp64) { Type::Double } else { Type::Float };
+            let wide = if self.target.has(Features::FP64) { Type::Double } else { Type::Float };
             return ty.is_float().then(|| (format!("%{modifiers}{kind}"), b.op(Op::FloatCast, wide, &[arg])));
         }
         (kind != 's' && !ty.is_float()).then_some(())?;

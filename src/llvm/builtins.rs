@@ -195,6 +195,8 @@ fn one_lane(b: &mut Builder, math: Math, args: &[Value], result: Type, flags: Fl
             let product = b.mul(args[0], args[1]);
             args.get(2).map_or(product, |&addend| b.add(product, addend))
         }
+        // Intel's CPU runtime wraps the sum.
+        Math::s_mad_sat | Math::u_mad_sat => saturating_multiply_add(b, args, math == Math::s_mad_sat),
         Math::u_upsample | Math::s_upsample => {
             let (high, low) = (b.unsigned(args[0], result), b.unsigned(args[1], result));
             let high = b.shl(high, u64::from(result.bits() / 2));
@@ -202,4 +204,19 @@ fn one_lane(b: &mut Builder, math: Math, args: &[Value], result: Type, flags: Fl
         }
         _ => b.flagged(Op::Math(math), result, args, flags),
     }
+}
+
+/// Twice the width holds the exact result.
+fn saturating_multiply_add(b: &mut Builder, args: &[Value], signed: bool) -> Value {
+    let ty = b.ty(args[0]);
+    let wide = Type::int(2 * ty.bits());
+    let [x, y, z] = [0, 1, 2].map(|index| b.resize(args[index], wide, signed));
+    let (product, highest) = (b.mul(x, y), b.low_ones(wide, ty.bits() - u32::from(signed)));
+    let sum = b.add(product, z);
+    let mut clamped = b.intrinsic(Intrinsic::Min(signed), &[sum, highest]);
+    if signed {
+        let lowest = b.not(highest);
+        clamped = b.intrinsic(Intrinsic::Max(signed), &[clamped, lowest]);
+    }
+    b.unsigned(clamped, ty)
 }

@@ -10,7 +10,7 @@ use crate::report::Refusal;
 use smallvec::smallvec;
 
 /// An intrinsic that is one operation on each lane, and how many of its arguments are operands.
-fn lane_operation(name: &str, suffix: &str) -> Option<(Op, usize)> {
+fn lane_operation(name: &str, suffix: &str, flags: Flags) -> Option<(Op, usize)> {
     let signed = name.starts_with('s');
     let intrinsic = |intrinsic, count| Some((Op::Intrinsic(intrinsic), count));
     let math = |math, count| Some((Op::Math(math), count));
@@ -32,13 +32,14 @@ fn lane_operation(name: &str, suffix: &str) -> Option<(Op, usize)> {
         ("bitreverse", _) => intrinsic(BitReverse, 1),
         ("minimum", _) => intrinsic(Minimum, 2),
         ("maximum", _) => intrinsic(Maximum, 2),
-        ("minimumnum", _) => intrinsic(MinimumNum, 2),
-        ("maximumnum", _) => intrinsic(MaximumNum, 2),
+        // OpenCL's may return either of two zeros.
+        ("minnum", _) if flags.contains(Flags::NO_SIGNED_ZERO) => math(Math::fmin, 2),
+        ("maxnum", _) if flags.contains(Flags::NO_SIGNED_ZERO) => math(Math::fmax, 2),
+        ("minnum" | "minimumnum", _) => intrinsic(MinimumNum, 2),
+        ("maxnum" | "maximumnum", _) => intrinsic(MaximumNum, 2),
         ("fmuladd", _) => intrinsic(MulAdd, 3),
         ("powi", _) => intrinsic(PowI, 2),
         ("ldexp", _) => intrinsic(Ldexp, 2),
-        ("minnum", _) => math(Math::fmin, 2),
-        ("maxnum", _) => math(Math::fmax, 2),
         ("nearbyint" | "roundeven", _) => math(Math::rint, 1),
         // Nothing may be reassociated across the fence, and `freeze` takes the flags from what it is given.
         ("arithmetic", "fence") => Some((Op::Freeze, 1)),
@@ -66,7 +67,7 @@ impl<'m> Body<'m, '_, '_> {
         }
         let (first, rest) = name.split_once('.').unwrap_or((name, ""));
         let second = rest.split('.').next().unwrap_or_default();
-        if let Some((op, count)) = lane_operation(first, second) {
+        if let Some((op, count)) = lane_operation(first, second, fast_math(call)) {
             let (ty, flags, args) = (scalar(call.ty())?, fast_math(call), self.arguments(call)?);
             return Ok(self.lanewise(&args[..count], |b, args| b.flagged(op, ty, args, flags)));
         }

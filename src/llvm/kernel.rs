@@ -6,7 +6,7 @@ use super::types::{child_count, scalar};
 use super::{ATTRIBUTES, Importer, Result, SPIR_KERNEL};
 use crate::ir::*;
 use crate::report::Refusal;
-use crate::target::Feature;
+use crate::target::Features;
 use smallvec::smallvec;
 
 impl<'m> Body<'m, '_, '_> {
@@ -64,8 +64,8 @@ impl<'m> Body<'m, '_, '_> {
             // The host can only pass a device address.
             Type::Ptr(Space::Private | Space::Generic) => Some(Type::Ptr(Space::Global)),
             Type::Ptr(_) | Type::Float => Some(ty),
-            Type::Half if has(Feature::Fp16) => Some(ty),
-            Type::Double if has(Feature::Fp64) => Some(ty),
+            Type::Half if has(Features::FP16) => Some(ty),
+            Type::Double if has(Features::FP64) => Some(ty),
             _ => matches!(size, 1 | 2 | 4 | 8).then(|| Type::int(8 * size as u32)),
         }
     }

@@ -4,6 +4,7 @@ mod builtins;
 mod constants;
 mod function;
 mod globals;
+mod groups;
 mod instructions;
 mod intrinsics;
 mod kernel;

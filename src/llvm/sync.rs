@@ -1,4 +1,4 @@
-//! Atomics, fences, barriers and what groups do together, in each of their spellings.
+//! Atomics, fences and barriers, in each of their spellings.
 
 use super::Result;
 use super::function::Body;
@@ -6,6 +6,7 @@ use super::memory::alignment;
 use super::sys::{LLVMAtomicOrdering, LLVMAtomicOrdering::*, LLVMAtomicRMWBinOp::*, LLVMOpcode, Val};
 use crate::ir::*;
 use crate::report::Refusal;
+use crate::target::Features;
 use smallvec::smallvec;
 
 fn ordering(source: LLVMAtomicOrdering) -> Ordering {
@@ -98,20 +99,6 @@ fn named_operation(name: &str, ty: Type, unsigned: bool) -> Option<Atomic> {
     (!ty.is_ptr()).then_some(kind)
 }
 
-fn reduction(name: &str, ty: Type, unsigned: bool) -> Option<Reduction> {
-    Some(match (name, ty.is_float(), unsigned) {
-        ("add" | "FAdd", true, _) => Reduction::FAdd,
-        ("min" | "FMin", true, _) => Reduction::FMin,
-        ("max" | "FMax", true, _) => Reduction::FMax,
-        ("add" | "IAdd", false, _) => Reduction::IAdd,
-        ("min", false, true) | ("UMin", false, _) => Reduction::UMin,
-        ("max", false, true) | ("UMax", false, _) => Reduction::UMax,
-        ("min" | "SMin", false, _) => Reduction::SMin,
-        ("max" | "SMax", false, _) => Reduction::SMax,
-        _ => return None,
-    })
-}
-
 impl<'m> Body<'m, '_, '_> {
     /// One of LLVM's atomic instructions.
     pub fn atomic(&mut self, source: Val<'m>, opcode: LLVMOpcode) -> Result<Values> {
@@ -167,21 +154,22 @@ impl<'m> Body<'m, '_, '_> {
     }
 
     /// Semantics that name no memory are taken to mean all of it: that is what older callers meant.
-    fn semantics(&self, operand: Value) -> Semantics {
+    /// Those that name no order get `unnamed`.
+    fn semantics(&self, operand: Value, unnamed: Ordering) -> Semantics {
         let bits = self.b.f.bits(operand).unwrap_or(Semantics::all(Ordering::SeqCst).bits().into());
         let [local, global, image] = [0x180, 0x200, 0x800].map(|mask| bits & mask != 0);
         match (ordering_of_bits(bits), local || global || image) {
-            (Ordering::Relaxed, false) => Semantics::all(Ordering::SeqCst),
+            (Ordering::Relaxed, false) => Semantics::all(unnamed),
             (ordering, false) => Semantics::all(ordering),
-            (Ordering::Relaxed, true) => Semantics { ordering: Ordering::SeqCst, local, global, image },
+            (Ordering::Relaxed, true) => Semantics { ordering: unnamed, local, global, image },
             (ordering, true) => Semantics { ordering, local, global, image },
         }
     }
 
     /// OpenCL's `cl_mem_fence_flags`.
-    fn fence_flags(&self, operand: Value) -> Semantics {
+    fn fence_flags(&self, operand: Value, ordering: Ordering) -> Semantics {
         let flags = self.b.f.bits(operand).filter(|flags| flags & 7 != 0).unwrap_or(3);
-        Semantics { ordering: Ordering::SeqCst, local: flags & 1 != 0, global: flags & 2 != 0, image: flags & 4 != 0 }
+        Semantics { ordering, local: flags & 1 != 0, global: flags & 2 != 0, image: flags & 4 != 0 }
     }
 
     /// OpenCL's `memory_scope`.
@@ -193,7 +181,7 @@ impl<'m> Body<'m, '_, '_> {
         }
     }
 
-    fn execution_scope(&self, operand: Value) -> Option<Scope> {
+    pub fn execution_scope(&self, operand: Value) -> Option<Scope> {
         Scope::from_u32(self.b.f.bits(operand)? as u32)
             .filter(|scope| matches!(scope, Scope::Workgroup | Scope::Subgroup))
     }
@@ -202,18 +190,23 @@ impl<'m> Body<'m, '_, '_> {
     pub fn synchronization(&mut self, name: &str, unsigned: bool, args: &[Value], result: Type) -> Option<Values> {
         let op = match (name, args) {
             ("__spirv_ControlBarrier", &[meet, scope, semantics]) => {
-                Op::Barrier(self.execution_scope(meet)?, self.scope(scope), self.semantics(semantics))
+                Op::Barrier(self.execution_scope(meet)?, self.scope(scope), self.semantics(semantics, Ordering::SeqCst))
             }
-            ("__spirv_MemoryBarrier", &[scope, semantics]) => Op::Fence(self.scope(scope), self.semantics(semantics)),
+            ("__spirv_MemoryBarrier", &[scope, semantics]) => {
+                Op::Fence(self.scope(scope), self.semantics(semantics, Ordering::AcquireRelease))
+            }
             ("barrier" | "work_group_barrier" | "sub_group_barrier", &[flags, ..]) => {
                 let meet = if name == "sub_group_barrier" { Scope::Subgroup } else { Scope::Workgroup };
-                Op::Barrier(meet, self.opencl_scope(args.get(1)), self.fence_flags(flags))
+                Op::Barrier(meet, self.opencl_scope(args.get(1)), self.fence_flags(flags, Ordering::SeqCst))
             }
             ("mem_fence" | "read_mem_fence" | "write_mem_fence", &[flags]) => {
-                Op::Fence(Scope::Workgroup, self.fence_flags(flags))
+                Op::Fence(Scope::Workgroup, self.fence_flags(flags, Ordering::AcquireRelease))
             }
-            ("atomic_work_item_fence", &[flags, _, scope]) => {
-                Op::Fence(self.opencl_scope(Some(&scope)), self.fence_flags(flags))
+            ("atomic_work_item_fence", &[flags, order, scope]) => {
+                // OpenCL C's `memory_order_seq_cst` is 5.
+                let is_weaker = self.b.f.bits(order).is_some_and(|order| order < 5);
+                let ordering = if is_weaker { Ordering::AcquireRelease } else { Ordering::SeqCst };
+                Op::Fence(self.opencl_scope(Some(&scope)), self.fence_flags(flags, ordering))
             }
             _ => {
                 return self
@@ -236,7 +229,7 @@ impl<'m> Body<'m, '_, '_> {
         } else {
             // OpenCL has the expected value first, and SPIR-V last.
             let name = name.strip_prefix("atomic_").or_else(|| name.strip_prefix("atom_"))?;
-            (name, Scope::Device, Ordering::Relaxed, args[1..].iter().rev().copied().collect())
+            (name, Scope::Workgroup, Ordering::Relaxed, args[1..].iter().rev().copied().collect())
         };
         let ty = operands.first().map_or(result, |&value| self.b.ty(value));
         let kind = named_operation(name, ty, unsigned).filter(|_| matches!(ty.bits(), 8 | 16 | 32 | 64))?;
@@ -246,63 +239,12 @@ impl<'m> Body<'m, '_, '_> {
         let count = if kind == Atomic::CompareExchange { 2 } else { usize::from(kind != Atomic::Load) };
         (operands.len() == count && operands.iter().all(|&it| self.b.ty(it) == ty)).then_some(())?;
         operands.insert(0, pointer);
+        // OpenCL 3.0 and SPIRVIntrinsics.jl give these the work-group's scope, yet people count across groups with them.
+        let is_counter = order == Ordering::Relaxed && !matches!(kind, Atomic::Load | Atomic::Store);
+        let widens = is_counter && scope == Scope::Workgroup && self.importer.target.has(Features::ATOMIC_SCOPE_DEVICE);
+        let scope = if widens { Scope::Device } else { scope };
         let ty = if kind == Atomic::Store { Type::Void } else { ty };
         let old = self.b.op(Op::Atomic(kind, scope, order), ty, &operands);
         Some(if kind == Atomic::Store { Values::new() } else { smallvec![old] })
-    }
-
-    fn group_call(&mut self, name: &str, unsigned: bool, args: &[Value], result: Type) -> Option<Values> {
-        let (name, scope, args) = if let Some(name) = name.strip_prefix("__spirv_Group") {
-            (name.strip_prefix("NonUniform").unwrap_or(name), self.execution_scope(*args.first()?)?, &args[1..])
-        } else if let Some(name) = name.strip_prefix("work_group_") {
-            (name, Scope::Workgroup, args)
-        } else {
-            let name = name.trim_start_matches("intel_").strip_prefix("sub_group_")?;
-            (name.strip_prefix("non_uniform_").unwrap_or(name), Scope::Subgroup, args)
-        };
-        let exchange = match name {
-            "Shuffle" | "shuffle" => Some(Group::Shuffle),
-            "ShuffleXor" | "shuffle_xor" => Some(Group::ShuffleXor),
-            "ShuffleUp" | "shuffle_up" => Some(Group::ShuffleUp),
-            "ShuffleDown" | "shuffle_down" => Some(Group::ShuffleDown),
-            "Broadcast" | "broadcast" => Some(Group::Broadcast),
-            _ => None,
-        };
-        if let Some(group) = exchange.filter(|&group| scope == Scope::Subgroup || group == Group::Broadcast) {
-            let (&lane, values) = args.split_last().filter(|(lane, _)| self.b.ty(**lane).is_int())?;
-            let lane = self.b.unsigned(lane, Type::I32);
-            return Some(
-                values
-                    .iter()
-                    .map(|&value| self.b.op(Op::Group(group, scope), self.b.ty(value), &[value, lane]))
-                    .collect(),
-            );
-        }
-        let (&value, b) = (args.last()?, &mut self.b);
-        let ty = b.ty(value);
-        match name {
-            "All" | "all" | "Any" | "any" if ty.is_int() && result.is_int() => {
-                let (vote, holds) =
-                    (if name.ends_with("ll") { Group::All } else { Group::Any }, b.cmp(Cmp::Ne, value, 0));
-                let answer = b.op(Op::Group(vote, scope), Type::BOOL, &[holds]);
-                Some(smallvec![b.unsigned(answer, result)])
-            }
-            "Ballot" | "ballot" if ty.is_int() && scope == Scope::Subgroup => {
-                let holds = b.cmp(Cmp::Ne, value, 0);
-                Some((0..4).map(|word| b.op(Op::Group(Group::Ballot(word), scope), Type::I32, &[holds])).collect())
-            }
-            _ => {
-                let (scan, operation) = match (name.rsplit_once('_'), args) {
-                    (Some(("reduce", operation)), [_]) => (0, operation),
-                    (Some(("scan_inclusive", operation)), [_]) => (1, operation),
-                    (Some(("scan_exclusive", operation)), [_]) => (2, operation),
-                    (None, &[scan, _]) => (b.f.bits(scan)?, name),
-                    _ => return None,
-                };
-                let scan = *[Scan::Total, Scan::Inclusive, Scan::Exclusive].get(scan as usize)?;
-                let reduction = reduction(operation, ty, unsigned).filter(|_| ty.is_float() || ty.is_native_int())?;
-                Some(smallvec![b.op(Op::Group(Group::Reduce(reduction, scan), scope), ty, &[value])])
-            }
-        }
     }
 }

@@ -6,7 +6,9 @@ use crate::ir::{
     self, Align, Atomic, BuiltIn, Cmp, Flags, FloatCmp, Group, Inst, Ordering, Reduction, Scope, Semantics, Space,
     Type, Value,
 };
-use crate::target::{ATOMIC_FLOAT_ADD, ATOMIC_FLOAT_MIN_MAX, INTEL_SUBGROUPS, NO_INTEGER_WRAP};
+use crate::target::{
+    ATOMIC_FLOAT_ADD, ATOMIC_FLOAT_MIN_MAX, ATOMIC_FLOAT16_ADD, Features, INTEL_SUBGROUPS, NO_INTEGER_WRAP,
+};
 use rspirv::spirv::{Capability, Decoration, FPFastMathMode, FunctionControl, LinkageType, MemoryAccess, Op};
 
 /// The opcode of an instruction whose operands are its arguments.
@@ -114,7 +116,11 @@ impl Body<'_, '_> {
                 let operands = [scope as u32, semantics.bits()].map(|word| self.e.out.word(word));
                 self.e.out.code.put(Op::MemoryBarrier, &operands);
             }
-            ir::Op::Barrier(meet, scope, semantics) => {
+            ir::Op::Barrier(meet, scope, mut semantics) => {
+                // A release and an acquire are enough, but drivers know best what the Khronos translator writes.
+                if semantics.ordering == Ordering::SeqCst && !self.e.target.has(Features::FENCE_ORDER_SEQ_CST) {
+                    semantics.ordering = Ordering::AcquireRelease;
+                }
                 let operands = [meet as u32, scope as u32, semantics.bits()].map(|word| self.e.out.word(word));
                 self.e.out.code.put(Op::ControlBarrier, &operands);
             }
@@ -223,8 +229,10 @@ impl Body<'_, '_> {
         };
         let out = &mut self.e.out;
         out.require(match (ty, kind) {
+            (Type::Half, Atomic::FAdd) => Capability::AtomicFloat16AddEXT,
             (Type::Float, Atomic::FAdd) => Capability::AtomicFloat32AddEXT,
             (Type::Double, Atomic::FAdd) => Capability::AtomicFloat64AddEXT,
+            (Type::Half, _) => Capability::AtomicFloat16MinMaxEXT,
             (Type::Float, _) => Capability::AtomicFloat32MinMaxEXT,
             (Type::Double, _) => Capability::AtomicFloat64MinMaxEXT,
             (Type::I64, _) => Capability::Int64Atomics,
@@ -232,6 +240,9 @@ impl Body<'_, '_> {
         });
         if ty.is_float() {
             out.extension(if kind == Atomic::FAdd { ATOMIC_FLOAT_ADD } else { ATOMIC_FLOAT_MIN_MAX });
+        }
+        if (ty, kind) == (Type::Half, Atomic::FAdd) {
+            out.extension(ATOMIC_FLOAT16_ADD);
         }
         let semantics = |kind| match ordering.for_access(kind) {
             Ordering::Relaxed => 0,
@@ -249,23 +260,39 @@ impl Body<'_, '_> {
     }
 
     fn group(&mut self, value: Value, group: Group, scope: Scope, ids: &[Id]) {
-        let by_extension = !self.e.target.has_non_uniform_groups();
+        let (target, by_extension) = (self.e.target, self.e.target.shuffles_by_extension());
+        // Where the device has the form that need not be reached by every lane, it serves for both.
+        let either = |uniform, non_uniform, feature, capability| match scope == Scope::Subgroup && target.has(feature) {
+            true => (non_uniform, capability),
+            false => (uniform, Capability::Groups),
+        };
+        let vote = |uniform, non_uniform| {
+            either(uniform, non_uniform, Features::SUBGROUP_NON_UNIFORM_VOTE, Capability::GroupNonUniformVote)
+        };
+        let reduce = |uniform, non_uniform| {
+            either(
+                uniform,
+                non_uniform,
+                Features::SUBGROUP_NON_UNIFORM_ARITHMETIC,
+                Capability::GroupNonUniformArithmetic,
+            )
+        };
         let (opcode, capability) = match group {
             Group::Shuffle if by_extension => (Op::SubgroupShuffleINTEL, Capability::SubgroupShuffleINTEL),
             Group::ShuffleXor if by_extension => (Op::SubgroupShuffleXorINTEL, Capability::SubgroupShuffleINTEL),
             Group::Shuffle => (Op::GroupNonUniformShuffle, Capability::GroupNonUniformShuffle),
             Group::ShuffleXor => (Op::GroupNonUniformShuffleXor, Capability::GroupNonUniformShuffle),
             Group::Ballot(_) => (Op::GroupNonUniformBallot, Capability::GroupNonUniformBallot),
-            Group::All => (Op::GroupAll, Capability::Groups),
-            Group::Any => (Op::GroupAny, Capability::Groups),
-            Group::Reduce(Reduction::IAdd, _) => (Op::GroupIAdd, Capability::Groups),
-            Group::Reduce(Reduction::FAdd, _) => (Op::GroupFAdd, Capability::Groups),
-            Group::Reduce(Reduction::SMin, _) => (Op::GroupSMin, Capability::Groups),
-            Group::Reduce(Reduction::UMin, _) => (Op::GroupUMin, Capability::Groups),
-            Group::Reduce(Reduction::FMin, _) => (Op::GroupFMin, Capability::Groups),
-            Group::Reduce(Reduction::SMax, _) => (Op::GroupSMax, Capability::Groups),
-            Group::Reduce(Reduction::UMax, _) => (Op::GroupUMax, Capability::Groups),
-            Group::Reduce(Reduction::FMax, _) => (Op::GroupFMax, Capability::Groups),
+            Group::All => vote(Op::GroupAll, Op::GroupNonUniformAll),
+            Group::Any => vote(Op::GroupAny, Op::GroupNonUniformAny),
+            Group::Reduce(Reduction::IAdd, _) => reduce(Op::GroupIAdd, Op::GroupNonUniformIAdd),
+            Group::Reduce(Reduction::FAdd, _) => reduce(Op::GroupFAdd, Op::GroupNonUniformFAdd),
+            Group::Reduce(Reduction::SMin, _) => reduce(Op::GroupSMin, Op::GroupNonUniformSMin),
+            Group::Reduce(Reduction::UMin, _) => reduce(Op::GroupUMin, Op::GroupNonUniformUMin),
+            Group::Reduce(Reduction::FMin, _) => reduce(Op::GroupFMin, Op::GroupNonUniformFMin),
+            Group::Reduce(Reduction::SMax, _) => reduce(Op::GroupSMax, Op::GroupNonUniformSMax),
+            Group::Reduce(Reduction::UMax, _) => reduce(Op::GroupUMax, Op::GroupNonUniformUMax),
+            Group::Reduce(Reduction::FMax, _) => reduce(Op::GroupFMax, Op::GroupNonUniformFMax),
             _ => unreachable!("the verifier rejects {group:?}"),
         };
         let (out, mut operands) = (&mut self.e.out, Words::new());

@@ -5,9 +5,10 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use lexopt::prelude::*;
-use spirvgen::{Options, Output};
+use spirvgen::Options;
 
-use crate::{is_stream, worker};
+use crate::output::is_stream;
+use crate::worker::{self, Action};
 
 const HELP: &str = "\
 A SPIR-V back end for Julia's GPU compiler.
@@ -23,9 +24,8 @@ Options:
   -o, --output OUT         where to write; a failed run leaves it as it was
       --spirv-version X.Y  1.0 to 1.6 [default: 1.4]
       --extension NAME     allow a SPIR-V extension (SPV_...); may be repeated
-      --feature [no-]NAME  fp16, fp64, int64-atomics, subgroups, generic or program-scope-globals;
-                           may be repeated [default: all but fp16]
-      --driver NAME        generic, pocl, pocl-cuda, intel-cpu or intel-gpu [default: generic]
+      --feature [no-]NAME  the device has or lacks a feature, such as fp16 or fp64; may be repeated
+      --driver NAME        generic, pocl, pocl-cuda, intel-cpu, intel-gpu or rusticl [default: generic]
       --no-optimize        legalize only
       --error-exits FORM   auto, or general to force the general form before barriers [default: auto]
       --line-info          emit OpLine
@@ -36,8 +36,6 @@ Options:
 
 Exit status: 0 done, 1 input refused or a file not read or written, 2 usage.
 ";
-
-type Action = fn(&[u8], &Options) -> Result<Output, spirvgen::Error>;
 
 pub struct Job {
     pub action: Action,

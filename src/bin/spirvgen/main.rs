@@ -5,11 +5,12 @@ mod output;
 mod worker;
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 use std::process::ExitCode;
 
 use arguments::{Job, Request};
+use output::{is_stream, report};
 
 /// The library's limit. It is applied while reading, so that an endless stream is refused too.
 const MAX_INPUT_MB: u64 = 64;
@@ -18,7 +19,7 @@ fn main() -> ExitCode {
     let result = match arguments::parse() {
         Ok(Request::Print(text)) => write(Path::new("-"), text.as_bytes()),
         Ok(Request::Run(job)) => run(&job),
-        Ok(Request::Work(job)) => return worker::serve(&job),
+        Ok(Request::Work(job)) => return worker::serve(job.action, &job.options),
         Err(error) => {
             report(&format!("spirvgen: {error}\nTry `spirvgen --help`."));
             return ExitCode::from(2);
@@ -54,17 +55,6 @@ fn write(path: &Path, data: &[u8]) -> Result<(), String> {
     output::write(path, data).map_err(|error| format!("cannot write {}: {error}", name(path, "standard output")))
 }
 
-fn is_stream(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
 fn name(path: &Path, stream: &str) -> String {
     if is_stream(path) { stream.to_owned() } else { path.display().to_string() }
-}
-
-/// Unlike `eprintln!`, this does not panic when nobody reads standard error.
-fn report(message: &str) {
-    if !message.is_empty() {
-        let _ = writeln!(io::stderr(), "{}", message.trim_end());
-    }
 }

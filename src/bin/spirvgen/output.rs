@@ -1,10 +1,19 @@
-//! Writes a file whole or not at all.
+//! Writes a file whole or not at all, and messages to standard error.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::is_stream;
+pub fn is_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// Unlike `eprintln!`, this does not panic when nobody reads standard error.
+pub fn report(message: &str) {
+    if !message.is_empty() {
+        let _ = writeln!(io::stderr(), "{}", message.trim_end());
+    }
+}
 
 pub fn write(path: &Path, data: &[u8]) -> io::Result<()> {
     if is_stream(path) {

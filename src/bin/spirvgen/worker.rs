@@ -4,8 +4,11 @@ use std::env;
 use std::io::{self, Read, Write};
 use std::process::{Command, ExitCode, Stdio};
 
-use crate::arguments::Job;
-use crate::report;
+use spirvgen::{Options, Output};
+
+use crate::output::report;
+
+pub type Action = fn(&[u8], &Options) -> Result<Output, spirvgen::Error>;
 
 /// The long option that marks the child. It is no part of the interface.
 pub const FLAG: &str = "internal-worker";
@@ -39,7 +42,7 @@ impl Limits {
     }
 }
 
-/// Has a child do this process's job on `module`. Gives the output and the warnings, or the errors.
+/// Has a child do this process's job on `module`. Gives the output and its message, or the errors.
 pub fn run(module: &[u8]) -> Result<(Vec<u8>, String), String> {
     let finished = (|| {
         let mut command = Command::new(env::current_exe()?);
@@ -68,13 +71,13 @@ pub fn run(module: &[u8]) -> Result<(Vec<u8>, String), String> {
 }
 
 /// The child's side: the module comes on standard input, and the output goes to standard output.
-pub fn serve(job: &Job) -> ExitCode {
+pub fn serve(action: Action, options: &Options) -> ExitCode {
     let compile = || -> Result<(), Box<dyn std::error::Error>> {
         let mut module = Vec::new();
         io::stdin().read_to_end(&mut module)?;
         #[cfg(unix)]
         Limits::for_input(&module).apply();
-        let output = (job.action)(&module, &job.options)?;
+        let output = action(&module, options)?;
         report(&output.message);
         io::stdout().write_all(&output.data)?;
         Ok(io::stdout().flush()?)

@@ -196,6 +196,7 @@ impl Printer<'_> {
             Op::Group(group, scope) => {
                 let (name, detail) = match group {
                     Group::Reduce(reduction, scan) => (format!("{reduction:?}"), Some(scan as u32)),
+                    Group::ReduceActive(reduction, scan) => (format!("NonUniform{reduction:?}"), Some(scan as u32)),
                     Group::Ballot(word) => ("BallotWord".into(), Some(word.into())),
                     _ => (format!("{group:?}"), None),
                 };

@@ -1,4 +1,10 @@
 //! Removes what is valid in the IR but past a limit of SPIR-V, or broken in the chosen driver.
+//!
+//! ```text
+//! call f, which names local memory      =>      the body of f
+//! f: return a, b  ...  return c, d      =>      f: ... return phi(a, c), phi(b, d)
+//! fence device, for pocl-cuda           =>      call llvm.nvvm.membar.gl
+//! ```
 
 mod ptx;
 mod ptx_math;

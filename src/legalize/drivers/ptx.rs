@@ -2,8 +2,7 @@
 //! It does link calls to its library and to NVPTX's intrinsics.
 
 use crate::ir::*;
-use crate::legalize::atomics::updated;
-use crate::legalize::groups::word_by_word;
+use crate::legalize::groups::{combine, word_by_word};
 use crate::report::{Refusal, Report};
 
 const WARP: u64 = 32;
@@ -163,16 +162,6 @@ fn shuffle(b: &mut Builder, x: Value, lane: Value) -> Value {
 }
 
 fn reduce(b: &mut Builder, reduction: Reduction, scan: Scan, x: Value) -> Value {
-    let kind = match reduction {
-        Reduction::IAdd => Atomic::Add,
-        Reduction::FAdd => Atomic::FAdd,
-        Reduction::SMin => Atomic::SMin,
-        Reduction::UMin => Atomic::UMin,
-        Reduction::FMin => Atomic::FMin,
-        Reduction::SMax => Atomic::SMax,
-        Reduction::UMax => Atomic::UMax,
-        Reduction::FMax => Atomic::FMax,
-    };
     let (ty, lane) = (b.ty(x), query(b, BuiltIn::SubgroupLocalInvocationId));
     let from_below = |b: &mut Builder, x: Value, distance: u64, nothing: u64| {
         let (is_low, source, nothing) =
@@ -184,7 +173,7 @@ fn reduce(b: &mut Builder, reduction: Reduction, scan: Scan, x: Value) -> Value 
     let identity = Group::Reduce(reduction, scan).neutral(ty);
     let inclusive = (0..WARP.ilog2()).fold(x, |total, log| {
         let below = from_below(b, total, 1 << log, identity);
-        updated(b, kind, below, &[total])
+        combine(b, reduction, below, total)
     });
     match scan {
         Scan::Inclusive => inclusive,

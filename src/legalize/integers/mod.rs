@@ -1,6 +1,11 @@
 //! Removes integers that are not 8, 16, 32 or 64 bits wide, and arithmetic on booleans.
 //!
 //! Such a value becomes one 32-bit limb or some 64-bit limbs, lowest first. The bits above its width are zero.
+//!
+//! ```text
+//! z = add i7 x, y        =>      z = (add i32 x, y) & 127
+//! z = add i128 x, y      =>      z0 = x0 + y0;  z1 = x1 + y1 + (z0 < x0)
+//! ```
 
 mod limbs;
 mod long;

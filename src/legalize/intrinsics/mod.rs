@@ -1,7 +1,11 @@
 //! Removes LLVM's intrinsics. The expansions hold for any width, and leave that to the `integers` pass.
+//!
+//! ```text
+//! z = llvm.smax(x, y)      =>      z = select (x < y), y, x
+//! ```
 
 pub mod bits;
-mod float;
+pub mod float;
 
 use crate::ir::{Intrinsic::*, *};
 use crate::report::Report;

@@ -3,13 +3,13 @@
 use crate::analysis::memory::{Memory, Uses};
 use crate::ir::*;
 use crate::report::{Refusal, Report};
-use crate::target::{Feature, Target};
+use crate::target::{Features, Target};
 
 pub fn place(module: &mut Module, target: &Target) {
     if !target.has_constant_memory() {
         module.globals.iter_mut().filter(|it| it.space == Space::Constant).for_each(|it| it.space = Space::Global);
         make_arguments_global(module);
-    } else if !target.has(Feature::ProgramScopeGlobals) {
+    } else if !target.has(Features::PROGRAM_SCOPE_GLOBALS) {
         module.globals.iter_mut().filter(|it| it.space == Space::Global).for_each(|it| it.space = Space::Constant);
     }
 }
@@ -46,7 +46,7 @@ pub fn relocate(module: &mut Module, target: &Target, report: &mut Report) -> bo
         for pointee in module[id].pointers.iter().map(|pointer| pointer.target) {
             let problem = match module[pointee].space {
                 Space::Local => "an address in local memory",
-                _ if !declared[pointee.index()] && target.has(Feature::ProgramScopeGlobals) => {
+                _ if !declared[pointee.index()] && target.has(Features::PROGRAM_SCOPE_GLOBALS) => {
                     "an address that leads back to it"
                 }
                 _ => continue,
@@ -59,7 +59,7 @@ pub fn relocate(module: &mut Module, target: &Target, report: &mut Report) -> bo
     let loose = loose_constants(module);
     report.changed("constants moved", loose.iter().filter(|&&it| it).count());
     make_arguments_global(module);
-    if target.has(Feature::ProgramScopeGlobals) {
+    if target.has(Features::PROGRAM_SCOPE_GLOBALS) {
         module.globals.iter_mut().zip(loose).filter(|(_, loose)| *loose).for_each(|(it, _)| it.space = Space::Global);
         return false;
     }

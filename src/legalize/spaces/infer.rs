@@ -59,6 +59,15 @@ impl std::ops::BitOr for Origins {
     }
 }
 
+fn is_far(f: &Function, sum: &Inst) -> bool {
+    f.bits(sum.args[1]).is_none_or(|offset| offset >= PAGE)
+}
+
+/// Whether an instruction, given null, could add an address to it.
+fn may_add_address(f: &Function, inst: &Inst) -> bool {
+    inst.op == Op::PtrAdd && !inst.flags.contains(Flags::IN_BOUNDS) && is_far(f, inst)
+}
+
 type Signature = SmallVec<[Origins; 16]>;
 
 /// One version of a function. Its place in the list is its new id.
@@ -159,11 +168,7 @@ impl Inference {
             _ if !inst.ty.is_ptr() => Origins::NONE,
             Op::Const(_) => Origins::NULL,
             Op::IntToPtr if f.bits(inst.args[0]) == Some(0) => Origins::NULL,
-            Op::PtrAdd
-                if matches!(f[inst.args[0]].op, Op::Const(0)) && f.bits(inst.args[1]).is_none_or(|it| it >= PAGE) =>
-            {
-                self.declared(inst.ty)
-            }
+            Op::PtrAdd if matches!(f[inst.args[0]].op, Op::Const(0)) && is_far(f, inst) => self.declared(inst.ty),
             Op::Global(id) => Origins::of(module[id].space),
             Op::Alloca { .. } => Origins::PRIVATE,
             Op::Param | Op::PtrAdd | Op::Select | Op::SpaceCast => Origins::NONE,
@@ -193,6 +198,9 @@ impl Inference {
             if arriving.has(Origins::UNKNOWN) && f[to].op == Op::SpaceCast {
                 arriving = arriving.without(Origins::UNKNOWN) | self.declared(f[to].ty);
             }
+            if arriving.has(Origins::NULL) && may_add_address(f, &f[to]) {
+                arriving = arriving | self.declared(f[to].ty);
+            }
             if arriving.without(origins[to.index()]) != Origins::NONE {
                 origins[to.index()] = origins[to.index()] | arriving;
                 work.extend(
@@ -220,6 +228,12 @@ impl Inference {
                 Op::ICmp(_) => {
                     self.compared = self.compared | of(0) | of(1);
                     self.meet(of(0) | of(1));
+                }
+                // The sum is right only if null is zero, and not the first address of some class.
+                Op::PtrAdd
+                    if of(0).has(Origins::NULL) && may_add_address(f, inst) && inst.ty != Type::Ptr(Space::Local) =>
+                {
+                    self.compared = self.compared | of(0)
                 }
                 Op::Atomic(..) if of(0).single().is_none() => self.mixed_atomics.push(of(0)),
                 Op::Call(callee) => {

@@ -2,6 +2,11 @@
 //!
 //! A pointer of mixed origin, and any pointer in an integer, in memory or returned, is *flat*: Generic, or on
 //! a target without that a global pointer with a tag. A flat global address is the address itself.
+//!
+//! ```text
+//! p = ptr to a device array, plus i      =>      p : CrossWorkgroup
+//! q = select c, p, alloca                        q = select c, generic(p), generic(alloca)
+//! ```
 
 mod assign;
 mod constants;
@@ -10,25 +15,19 @@ mod prepare;
 
 use crate::ir::*;
 use crate::report::Report;
-use crate::target::{Feature, Target};
+use crate::target::{Features, Target};
 use infer::Inference;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     prepare::inline_pointer_results(module);
-    for f in &mut module.functions {
-        let count = prepare::skip_integers(f);
-        report.changed("pointers followed through integers", count);
-        if count > 0 {
-            f.remove_dead_code();
-        }
-    }
+    prepare::skip_integers(module, report);
     constants::place(module, target);
     let mut inference = Inference::new(module, false);
     if inference.constants_must_move {
         let in_private = constants::relocate(module, target, report);
         inference = Inference::new(module, in_private);
     }
-    let tagged = !target.has(Feature::Generic) || inference.atomics_need_tags(target);
+    let tagged = !target.has(Features::GENERIC) || inference.atomics_need_tags(target);
     let mut sources = std::mem::take(&mut module.functions);
     let mut remaining = vec![0; sources.len()];
     inference.instances.iter().for_each(|instance| remaining[instance.function.index()] += 1);

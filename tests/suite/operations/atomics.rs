@@ -132,9 +132,8 @@ fn floats(cell: &mut Cell) {
     let lift = |apply: fn(f64, f64) -> Option<f64>| {
         move |a: &BigInt, b: &BigInt| Some(t.encode(apply(t.decode(a), t.decode(b))?))
     };
-    // Which of two zeros wins is left open.
-    let least = lift(|a, b| (a != 0.0 || b != 0.0).then(|| a.min(b)));
-    let most = lift(|a, b| (a != 0.0 || b != 0.0).then(|| a.max(b)));
+    let least = lift(|a, b| Some(libm::fminimum_num(a, b)));
+    let most = lift(|a, b| Some(libm::fmaximum_num(a, b)));
     let (sum, second) = (lift(|a, b| Some(a + b)), lift(|_, b| Some(b)));
     cell.instruction("xchg", &second);
     cell.instruction("fadd", &sum);
@@ -143,8 +142,10 @@ fn floats(cell: &mut Cell) {
     cell.instruction("fmax", &most);
     cell.instruction("fminimum", &lift(|a, b| Some(libm::fminimum(a, b))));
     cell.instruction("fmaximum", &lift(|a, b| Some(libm::fmaximum(a, b))));
-    if t.bits() >= 32 {
+    if t != Type::BFloat {
         cell.call("__spirv_AtomicFAddEXT", true, "jjb", &sum);
+    }
+    if t.bits() >= 32 {
         cell.call("__spirv_AtomicFMinEXT", true, "jjb", &least);
         cell.call("__spirv_AtomicFMaxEXT", true, "jjb", &most);
         cell.call("atomic_add", true, "b", &sum);

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use harness::{Platform, Trial};
+use harness::Trial;
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 
@@ -192,10 +192,7 @@ fn integer(table: &mut Table, t: Type) {
         });
         add("clamp", 3, &|v| (v[1] <= v[2]).then(|| v[0].clone().clamp(v[1].clone(), v[2].clone())));
         add("mad_hi", 3, &|v| Some(((&v[0] * &v[1]) >> width) + &v[2]));
-        // The library of Intel's CPU runtime 2026.2 wraps a signed 64-bit sum.
-        if !(width == 64 && signed && Platform::current() == Platform::Intel) {
-            add("mad_sat", 3, &|v| Some(t.saturate(&v[0] * &v[1] + &v[2], signed)));
-        }
+        add("mad_sat", 3, &|v| Some(t.saturate(&v[0] * &v[1] + &v[2], signed)));
         let short = |v: &[BigInt]| v[..2].iter().all(|factor| Type::Int(24).fits(factor, signed));
         add("mul24", 2, &|v| short(v).then(|| &v[0] * &v[1]));
         add("mad24", 3, &|v| short(v).then(|| &v[0] * &v[1] + &v[2]));

@@ -103,8 +103,7 @@ fn extremes(table: &mut Table, t: Type) {
                 let (a, b) = (t.decode(&v[0]), t.decode(&v[1]));
                 let unordered = a.is_nan() || b.is_nan();
                 let takes_a = if unordered { a.is_nan() == (suffix == "imum") } else { a.total_cmp(&b) == first };
-                // The releases of LLVM that Julia uses leave open which zero `minnum` returns.
-                (suffix != "num" || a != 0.0 || b != 0.0).then(|| v[usize::from(!takes_a)].clone())
+                Some(v[usize::from(!takes_a)].clone())
             });
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use harness::{Arg, Launch, Platform, Trial};
+use harness::{Arg, Launch, Trial};
 
 use super::mangle;
 
@@ -104,10 +104,6 @@ fn check(spelling: Spelling) {
         for (row, answers) in outcome.buffer::<u32>(0).chunks(QUERIES.len()).enumerate() {
             let id = [row % ITEMS[0], row / ITEMS[0] % ITEMS[1], row / ITEMS[0] / ITEMS[1]];
             for (&got, (name, .., answer)) in answers.iter().zip(QUERIES) {
-                // PoCL 7.1's own library always answers 1.
-                if name == "NumEnqueuedSubgroups" && Platform::current() == Platform::Pocl {
-                    continue;
-                }
                 assert_eq!(got as usize, answer(id, axis), "{name} of work-item {id:?} along axis {axis}");
             }
         }
