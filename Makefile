@@ -11,11 +11,12 @@ MAIN_ENV := .env/main/bin/spirv-val
 LLVM_ENV := .env/llvm/bin/llvm-config
 PEERS_ENV := .env/peers/bin/spirv-val
 INTEL_ENV := .env/intel/lib/libOpenCL.so.1
+DEBIAN_ENV := .env/debian/etc/OpenCL/vendors/rusticl.icd
 DIST_ENV := .env/dist/bin/patchelf
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build environments demo test test-rust test-programs test-drivers lint header help clean distclean
+.PHONY: build environments demo test test-rust test-programs test-drivers test-rusticl test-ocloc lint header help clean distclean
 
 build: $(LLVM_ENV) ## build target/release/spirvgen and target/release/libspirvgen.so
 
@@ -49,6 +50,17 @@ test-drivers: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV) $(INTEL_ENV) ## test on Intel
 	@command -v ocloc >/dev/null || { echo "ocloc is missing. On Debian: apt-get install intel-opencl-icd" >&2; exit 1; }
 	SPIRVGEN_PLATFORM=intel $(CARGO) test --locked --test suite -- $(addprefix --skip ,$(NO_DRIVER)) $(ONLY)
 	$(CARGO) test --locked --test suite -- --ignored $(or $(ONLY),ocloc::)
+
+# Runs a program in the Debian of .env/debian, with the checkout and the other environments in their places.
+IN_DEBIAN = bwrap --bind $(ENV)/debian / --dev /dev --proc /proc --tmpfs /tmp \
+	--bind $(CURDIR) $(CURDIR) --bind $(realpath .env) $(realpath .env)
+SUITE_IN_DEBIAN = CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="$(IN_DEBIAN)" $(CARGO) test --locked --test suite
+
+test-rusticl: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV) $(DEBIAN_ENV) ## test on Mesa's Rusticl; needs debootstrap, bwrap, and root once
+	SPIRVGEN_PLATFORM=rusticl RUSTICL_ENABLE=llvmpipe RUSTICL_FEATURES=fp64 $(SUITE_IN_DEBIAN) -- $(or $(ONLY),corpus::)
+
+test-ocloc: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV) $(DEBIAN_ENV) ## build the corpus with a current ocloc; needs the same
+	$(SUITE_IN_DEBIAN) -- --ignored $(or $(ONLY),ocloc::)
 
 lint: $(LLVM_ENV) ## check formatting and run clippy
 	$(CARGO) fmt --all --check
@@ -84,5 +96,11 @@ $(PEERS_ENV):
 
 $(INTEL_ENV):
 	$(call create-env,intel,intel-opencl-rt)
+
+# Neither conda-forge nor Debian's stable release has a current Rusticl or ocloc.
+$(DEBIAN_ENV):
+	debootstrap --variant=minbase sid "$(ENV)/debian"
+	chroot "$(ENV)/debian" apt-get install --yes --no-install-recommends \
+		mesa-opencl-icd ocl-icd-opencl-dev intel-ocloc libigc2 libigdfcl2
 
 -include julia/julia.mk benches/bench.mk fuzz/fuzz.mk

@@ -160,6 +160,11 @@ impl Target {
         self.driver == Driver::PoclCuda
     }
 
+    /// Whether a cycle may have several ways in. Rusticl then makes a loop that never ends.
+    pub fn has_irreducible_cycles(&self) -> bool {
+        self.driver != Driver::Rusticl
+    }
+
     /// Whether atomics link for a Generic pointer. On Intel's CPU runtime they do not.
     pub fn has_generic_atomics(&self) -> bool {
         !matches!(self.driver, Driver::Generic | Driver::IntelCpu)

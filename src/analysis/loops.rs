@@ -140,7 +140,7 @@ impl Cfg<'_> {
 }
 
 /// Kosaraju's algorithm: in reverse postorder, a walk against the edges stays in one component.
-pub(super) fn cycles(successors: &Graph, predecessors: &Graph) -> SecondaryMap<Block, Option<Block>> {
+pub fn cycles(successors: &Graph, predecessors: &Graph) -> SecondaryMap<Block, Option<Block>> {
     let (mut cycles, mut seen) = (SecondaryMap::new(), EntitySet::new());
     let order = walk::postorder(successors.keys(), |block| successors[block].iter().rev().copied());
     for &first in order.iter().rev() {

@@ -8,6 +8,7 @@
 
 mod ptx;
 mod ptx_math;
+mod reducible;
 
 use crate::ir::*;
 use crate::report::Report;
@@ -35,6 +36,9 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         ptx::refuse_other_sizes(module, report);
     }
     for f in &mut module.functions {
+        if !target.has_irreducible_cycles() {
+            report.changed("cycles given one way in", reducible::run(f));
+        }
         split_large_switches(f);
         // A struct returned in several places can crash the vectorizer of Intel's CPU runtime.
         if f.returns.len() > 1 && f.return_blocks().count() > 1 {

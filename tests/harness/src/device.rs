@@ -7,7 +7,7 @@ use std::{ptr, slice};
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
-use opencl3::device::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use opencl3::error_codes::ClError;
 use opencl3::kernel::{self, Kernel};
 use opencl3::memory::{self, Buffer, CL_MEM_READ_WRITE, CL_MEM_SVM_FINE_GRAIN_BUFFER, ClMem};
@@ -66,6 +66,7 @@ impl Device {
             Platform::Pocl => ("Portable", CL_DEVICE_TYPE_CPU),
             Platform::Intel => ("Intel", CL_DEVICE_TYPE_CPU),
             Platform::PoclCuda => ("Portable", CL_DEVICE_TYPE_GPU),
+            Platform::Rusticl => ("rusticl", CL_DEVICE_TYPE_ALL),
         };
         let id = opencl3::platform::get_platforms()?
             .iter()

@@ -15,6 +15,7 @@ pub enum Platform {
     Pocl,
     Intel,
     PoclCuda,
+    Rusticl,
 }
 
 impl Platform {
@@ -24,7 +25,8 @@ impl Platform {
             Err(_) | Ok("pocl") => Self::Pocl,
             Ok("intel") => Self::Intel,
             Ok("pocl-cuda") => Self::PoclCuda,
-            Ok(other) => panic!("unknown SPIRVGEN_PLATFORM `{other}`; expected pocl, intel or pocl-cuda"),
+            Ok("rusticl") => Self::Rusticl,
+            Ok(other) => panic!("unknown SPIRVGEN_PLATFORM `{other}`; expected pocl, intel, pocl-cuda or rusticl"),
         }
     }
 
@@ -34,7 +36,13 @@ impl Platform {
             Self::Pocl => "pocl",
             Self::Intel => "intel-cpu",
             Self::PoclCuda => "pocl-cuda",
+            Self::Rusticl => "rusticl",
         }
+    }
+
+    /// Whether it can run nothing but the output for its own driver.
+    pub fn needs_its_name(self) -> bool {
+        matches!(self, Self::PoclCuda | Self::Rusticl)
     }
 
     pub(crate) fn prefix(self) -> PathBuf {
@@ -42,6 +50,7 @@ impl Platform {
             Self::Pocl => ".env/main",
             Self::Intel => ".env/intel",
             Self::PoclCuda => ".env/cuda",
+            Self::Rusticl => "/",
         };
         env::var_os("SPIRVGEN_PLATFORM_PREFIX").map_or_else(|| path(default), PathBuf::from)
     }

@@ -21,8 +21,8 @@
 //!
 //! | variable | meaning |
 //! |---|---|
-//! | `SPIRVGEN_PLATFORM` | `pocl` (the default), `intel` or `pocl-cuda` |
-//! | `SPIRVGEN_PLATFORM_PREFIX` | where that platform is installed; by default `main`, `intel` or `cuda` under `.env/` |
+//! | `SPIRVGEN_PLATFORM` | `pocl` (the default), `intel`, `pocl-cuda` or `rusticl` |
+//! | `SPIRVGEN_PLATFORM_PREFIX` | where that platform is installed; by default `main`, `intel` or `cuda` under `.env/`, and `/` for Rusticl |
 //! | `SPIRVGEN_ROOT` | the checkout, for a program that was built somewhere else |
 //! | `POCL_CACHE_DIR` | PoCL's kernel cache; by default `target/pocl-cache` |
 
@@ -71,11 +71,11 @@ pub fn tool(prefix: &str, name: &str) -> Command {
     Command::new(program)
 }
 
-/// The defaults with `settings` applied. Only `pocl-cuda` needs its driver named, so only there is it done.
+/// The defaults with `settings` applied. The driver is named only on a platform that needs it.
 pub fn options(settings: Settings) -> spirvgen::Options {
-    let driver = (Platform::current() == Platform::PoclCuda).then_some(&("driver", "pocl-cuda"));
+    let driver = Platform::current().needs_its_name().then(|| ("driver", Platform::current().driver()));
     let mut options = spirvgen::Options::default();
-    for (name, value) in driver.into_iter().chain(settings) {
+    for (name, value) in driver.iter().chain(settings) {
         options.set(name, value).unwrap_or_else(|error| panic!("{error}"));
     }
     options

@@ -1,0 +1,86 @@
+//! Gives every cycle one way in, as LLVM's `fix-irreducible` does. No code is copied.
+//!
+//! ```text
+//! goto c ? a : b              next = c ? 0 : 1
+//! a: A; goto b        =>      head: switch next { 0: A; next = 1
+//! b: B; goto a                                    1: B; next = 0 }; goto head
+//! ```
+
+use crate::analysis::cfg::Cfg;
+use crate::analysis::dominators::{Graph, reversed};
+use crate::analysis::loops::cycles;
+use crate::ir::*;
+use std::collections::BTreeMap;
+
+/// A block at which a cycle can be entered, and the edges to it that close no loop of its own.
+struct Entry {
+    block: Block,
+    edges: Vec<(Block, usize)>,
+}
+
+/// Returns how many cycles it changed. Each round takes the outermost.
+pub fn run(f: &mut Function) -> usize {
+    f.sort_blocks();
+    let mut count = 0;
+    while f.has_cycle() {
+        let found = entries(&Cfg::new(f));
+        if found.is_empty() {
+            break;
+        }
+        count += found.len();
+        for entries in found.values() {
+            add_head(f, entries);
+        }
+        f.sort_blocks();
+    }
+    count
+}
+
+/// Without the edges that close a loop, only the irreducible cycles are left.
+fn entries(cfg: &Cfg) -> BTreeMap<Block, Vec<Entry>> {
+    let (mut successors, mut edges) = (Graph::new(), SecondaryMap::<Block, Vec<(Block, usize)>>::new());
+    for &from in cfg.order() {
+        for (index, &to) in cfg.successors[from].iter().enumerate().filter(|(_, to)| !cfg.dominates(**to, from)) {
+            successors[from].push(to);
+            edges[to].push((from, index));
+        }
+    }
+    let (cycles, mut found) = (cycles(&successors, &reversed(&successors)), BTreeMap::<_, Vec<_>>::new());
+    for &block in cfg.order() {
+        if let Some(cycle) = cycles[block].filter(|&it| edges[block].iter().any(|edge| cycles[edge.0] != Some(it))) {
+            found.entry(cycle).or_default().push(Entry { block, edges: std::mem::take(&mut edges[block]) });
+        }
+    }
+    found
+}
+
+/// What dominates one entry dominates all of the cycle, so the new block needs no values but their parameters.
+fn add_head(f: &mut Function, entries: &[Entry]) {
+    let (head, mut places) = (f.add_block(&[Type::I32]), Vec::new());
+    let (mut cases, mut targets) = (f[head].params.clone(), Vec::new());
+    for (entry, number) in entries.iter().zip(0..) {
+        // The entries share the parameters of each type.
+        let mut own: Vec<usize> = Vec::new();
+        for ty in f.types(&f[entry.block].params) {
+            let free = (1..f[head].params.len()).find(|place| f[f[head].params[*place]].ty == ty && !own.contains(place));
+            own.push(free.unwrap_or_else(|| {
+                f.add_param(head, ty);
+                f[head].params.len() - 1
+            }));
+        }
+        targets.push(Edge { to: entry.block, args: own.iter().map(|&place| f[head].params[place]).collect() });
+        cases.extend((number > 0).then(|| f.constant(Type::I32, number)));
+        places.push(own);
+    }
+    f.at(head).exit(ExitKind::Switch, &cases, targets);
+    for ((entry, places), number) in entries.iter().zip(places).zip(0..) {
+        for &(from, index) in &entry.edges {
+            let mut edge = f.idle_edge(head);
+            edge.args[0] = f.constant(Type::I32, number);
+            for (&place, &arg) in places.iter().zip(&f[from].exit.edges[index].args) {
+                edge.args[place] = arg;
+            }
+            f[from].exit.edges[index] = edge;
+        }
+    }
+}
