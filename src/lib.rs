@@ -66,6 +66,9 @@ enum Product {
 fn run(input: &[u8], options: &Options, product: Product) -> Result<Output, Error> {
     let (context, target, mut report) = (llvm::Context::create(), &options.settings.target, Report::default());
     let source = llvm::Source::read(&context, input).map_err(Error::refused)?;
+    if let Some(callback) = options.after_reading {
+        callback(input);
+    }
     let (mut module, lines) = source.import(target, product == Product::Description, &mut report);
     let mut message = String::new();
     for pass @ &pipeline::Pass { name, .. } in pipeline::PASSES {

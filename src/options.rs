@@ -11,6 +11,7 @@ pub struct Options {
     pub(crate) line_info: bool,
     pub(crate) json: bool,
     pub(crate) print_after: Vec<&'static str>,
+    pub(crate) after_reading: Option<fn(&[u8])>,
 }
 
 impl Options {
@@ -43,6 +44,13 @@ impl Options {
             _ => return Err(Error::usage(format!("unknown option `{name}`"))),
         }
         Ok(self)
+    }
+
+    /// Has `callback` called with the input once LLVM has read and verified it. On corrupt bitcode that may never
+    /// end, so a caller that limits its process can allow that step less time than the rest.
+    pub fn after_reading(&mut self, callback: fn(&[u8])) -> &mut Self {
+        self.after_reading = Some(callback);
+        self
     }
 }
 

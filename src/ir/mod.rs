@@ -1,6 +1,7 @@
 //! The IR that every stage shares: scalar SSA, with block parameters in place of phis.
 
 mod builder;
+mod contents;
 mod fold;
 mod function;
 mod op;
@@ -10,6 +11,7 @@ pub mod verify;
 pub mod walk;
 
 pub use builder::{Builder, Operand, Rewrite};
+pub use contents::{Contents, Part};
 pub use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 pub use fold::{evaluate, sign_extend};
 pub use function::{Block, Edge, Exit, ExitKind, Function, Inst, TooLarge, Value, Values, too_large};
@@ -53,8 +55,8 @@ pub struct Global {
     pub size: u64,
     pub align: u32,
     pub read_only: bool,
-    /// The first contents; bytes past the end are zero.
-    pub bytes: Vec<u8>,
+    pub contents: Contents,
+    /// In the order of their offsets.
     pub pointers: Vec<Relocation>,
     /// The type that the variable is an array of. Drivers optimize better when it is the type in use.
     pub element: Type,
@@ -99,17 +101,11 @@ impl Global {
             size,
             align: element.size() as u32,
             read_only: false,
-            bytes: Vec::new(),
+            contents: Contents::default(),
             pointers: Vec::new(),
             element,
             loc: Loc::default(),
         }
-    }
-
-    /// The little-endian number that the variable starts with at `offset`.
-    pub fn read(&self, offset: u64, size: u64) -> u64 {
-        let byte = |at: u64| u64::from(self.bytes.get(at as usize).copied().unwrap_or(0));
-        (0..size).fold(0, |bits, index| bits | byte(offset + index) << (8 * index))
     }
 }
 

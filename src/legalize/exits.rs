@@ -1,7 +1,5 @@
 //! Removes `unreachable` and traps, which drivers mishandle: the work-item returns from the kernel instead.
 //!
-//!     if i > n { report; unreachable }    →    if i > n { report; return }
-//!
 //! A function that can fail returns one more value, which tells its caller to do the same.
 //!
 //! ```text

@@ -185,7 +185,7 @@ impl Printer<'_> {
     }
 
     fn text(&self, (id, offset): Text) -> Vec<u8> {
-        self.globals[id.index()].bytes.iter().skip(offset as usize).copied().take_while(|&byte| byte != 0).collect()
+        (offset..u64::MAX).map(|at| self.globals[id.index()].contents.byte(at)).take_while(|&byte| byte != 0).collect()
     }
 
     fn print(&mut self, b: &mut Builder, args: &[Value], texts: &[Option<Text>]) -> Result<(), Refusal> {
@@ -274,7 +274,7 @@ impl Printer<'_> {
                 format.len() as u64 + 1,
                 Type::I8,
             );
-            self.globals.push(Global { read_only: true, bytes: format.clone(), ..zeroed });
+            self.globals.push(Global { read_only: true, contents: format.clone().into(), ..zeroed });
             GlobalId::new(self.globals.len() - 1)
         });
         let format = b.f.global(id, Space::Constant);

@@ -100,9 +100,7 @@ impl<'m> Importer<'m, '_> {
             let global = &self.module[id];
             if let Err(refusal) = written {
                 self.report.refuse(refusal, global.loc);
-            } else if global.space == Space::Local
-                && (global.bytes.iter().any(|&it| it != 0) || !global.pointers.is_empty())
-            {
+            } else if global.space == Space::Local && !(global.contents.is_zero() && global.pointers.is_empty()) {
                 let what = format!("the initial value of the local variable `{}`", source.name());
                 let hint = "Local memory starts undefined. Store the value in the kernel, before a barrier.";
                 self.report.refuse(Refusal::new(what, hint), global.loc);
@@ -111,9 +109,7 @@ impl<'m> Importer<'m, '_> {
     }
 
     fn write_bytes(&mut self, id: GlobalId, offset: u64, data: &[u8]) {
-        let (bytes, start) = (&mut self.module[id].bytes, offset as usize);
-        bytes.resize(bytes.len().max(start + data.len()), 0);
-        bytes[start..][..data.len()].iter_mut().zip(data).for_each(|(byte, new)| *byte |= new);
+        self.module[id].contents.append(offset, data);
     }
 
     fn write(&mut self, id: GlobalId, offset: u64, constant: Val<'m>) -> Result<()> {

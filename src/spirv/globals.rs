@@ -2,11 +2,13 @@
 
 use super::Emitter;
 use super::writer::{Id, storage_class};
-use crate::ir::{BuiltIn, EntityRef, Global, Space, Type, built_in_shape};
+use crate::ir::{BuiltIn, EntityRef, Global, Part, Relocation, Space, Type, built_in_shape};
 use rspirv::spirv::{Decoration, Op, StorageClass};
 
 /// An instruction holds fewer than 65,536 words, so a longer initializer is made of several arrays.
 const MAX_ELEMENTS: u64 = 1 << 15;
+/// From the specification's table of universal limits.
+const MAX_FIELDS: usize = 16_383;
 
 impl Emitter<'_> {
     pub(super) fn write_globals(&mut self) {
@@ -30,38 +32,48 @@ impl Emitter<'_> {
     /// A variable's type and initializer.
     fn contents(&mut self, global: &Global) -> (Id, Option<Id>) {
         let size = global.size.max(global.element.size());
-        if global.space == Space::Local || (global.bytes.is_empty() && global.pointers.is_empty()) {
+        if global.space == Space::Local {
             let element = self.out.ty(global.element);
-            let ty = self.out.array(element, size / global.element.size());
-            return (ty, (global.space != Space::Local).then(|| self.out.declare_value(Op::ConstantNull, ty, &[])));
+            return (self.out.array(element, size / global.element.size()), None);
         }
-        let element = if global.pointers.is_empty() { global.element } else { Type::I8 };
-        let (mut fields, mut end) = (Vec::new(), 0);
-        for pointer in &global.pointers {
-            self.arrays(global, element, end..pointer.offset, &mut fields);
-            let ty = self.out.ty(Type::Ptr(self.module[pointer.target].space));
-            let mut address = self.out.declare_value(
-                Op::SpecConstantOp,
-                ty,
-                &[Op::Bitcast as u32, self.globals[pointer.target.index()]],
-            );
-            if pointer.addend != 0 {
-                let addend = self.out.constant(Type::I64, pointer.addend as u64);
-                address = self.out.declare_value(Op::SpecConstantOp, ty, &[Op::PtrAccessChain as u32, address, addend]);
+        let (element, composite) = match global.pointers[..] {
+            [] => (global.element, Op::ConstantComposite),
+            _ => (Type::I8, Op::SpecConstantComposite),
+        };
+        let mut fields = Vec::new();
+        for part in global.parts(size) {
+            match part {
+                Part::Bytes(range) => self.arrays(global, element, range, &mut fields),
+                Part::Pointer(pointer) => fields.push(self.address(pointer)),
+                Part::Zeros(length) => {
+                    let element_id = self.out.ty(element);
+                    let ty = self.out.array(element_id, length / element.size());
+                    fields.push((ty, self.out.declare_value(Op::ConstantNull, ty, &[])));
+                }
             }
-            fields.push((ty, address));
-            end = pointer.offset + 8;
         }
-        self.arrays(global, element, end..size, &mut fields);
-        if let [(ty, value)] = fields[..] {
-            return (ty, Some(value));
+        while fields.len() > 1 {
+            fields = fields.chunks(MAX_FIELDS).map(|fields| self.packed(composite, fields)).collect();
         }
-        let (types, values): (Vec<Id>, Vec<Id>) = fields.into_iter().unzip();
+        (fields[0].0, Some(fields[0].1))
+    }
+
+    fn address(&mut self, Relocation { target, addend, .. }: Relocation) -> (Id, Id) {
+        let ty = self.out.ty(Type::Ptr(self.module[target].space));
+        let start = self.out.declare_value(Op::SpecConstantOp, ty, &[Op::Bitcast as u32, self.globals[target.index()]]);
+        if addend == 0 {
+            return (ty, start);
+        }
+        let addend = self.out.constant(Type::I64, addend as u64);
+        (ty, self.out.declare_value(Op::SpecConstantOp, ty, &[Op::PtrAccessChain as u32, start, addend]))
+    }
+
+    fn packed(&mut self, composite: Op, fields: &[(Id, Id)]) -> (Id, Id) {
+        let (types, values): (Vec<Id>, Vec<Id>) = fields.iter().copied().unzip();
         let ty = self.out.id();
         self.out.declarations.joined(Op::TypeStruct, &[ty], &types);
         self.out.decorate(ty, Decoration::CPacked, &[]);
-        let op = if global.pointers.is_empty() { Op::ConstantComposite } else { Op::SpecConstantComposite };
-        (ty, Some(self.out.declare_value(op, ty, &values)))
+        (ty, self.out.declare_value(composite, ty, &values))
     }
 
     /// Appends the types and values of the arrays that hold a range of a variable's bytes.

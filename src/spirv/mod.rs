@@ -37,6 +37,8 @@ struct Emitter<'a> {
     built_ins: Vec<(BuiltIn, Id)>,
     /// The variables that each function names.
     variables_of: Vec<Vec<Id>>,
+    /// Whether any initializer holds an address.
+    has_relocations: bool,
 }
 
 pub fn emit(module: &Module, target: &Target, lines: LineTable) -> Binary {
@@ -53,6 +55,7 @@ pub fn emit(module: &Module, target: &Target, lines: LineTable) -> Binary {
         imports,
         built_ins: Vec::new(),
         variables_of: Vec::new(),
+        has_relocations: module.globals.iter().any(|global| !global.pointers.is_empty()),
     };
     emitter.write_globals();
     (0..module.functions.len()).for_each(|index| emitter.function(FunctionId::new(index)));
@@ -68,7 +71,7 @@ impl Emitter<'_> {
         let (f, function) = (&self.module[id], self.function_id(id));
         let mut interface: Vec<Id> =
             self.module.callees_first([id]).iter().flat_map(|it| &self.variables_of[it.index()]).copied().collect();
-        if self.module.globals.iter().any(|global| !global.pointers.is_empty()) {
+        if self.has_relocations {
             interface.extend(self.module.globals_of(id).iter().map(|global| self.globals[global.index()]));
         }
         // Before 1.4 the interface is the built-in variables alone.

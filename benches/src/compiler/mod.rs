@@ -3,6 +3,7 @@
 pub mod corpus;
 pub mod footprint;
 pub mod scaling;
+mod shapes;
 pub mod threads;
 
 use crate::Result;

@@ -27,17 +27,23 @@ impl Limits {
         Self { seconds: 30 + 10 * size, megabytes: 4096 + 256 * size }
     }
 
+    /// What holds until LLVM has read the input.
+    fn for_reading(module: &[u8]) -> Self {
+        Self { seconds: 1 + (module.len() as u64 >> 18), ..Self::for_input(module) }
+    }
+
     /// Processor time, unlike the clock, does not depend on how busy the machine is.
-    #[cfg(unix)]
     fn apply(&self) {
-        use rustix::process::{Resource, getrlimit, setrlimit};
-        for (resource, most) in
-            [(Resource::Cpu, self.seconds), (Resource::As, self.megabytes << 20), (Resource::Core, 0)]
+        #[cfg(unix)]
         {
-            let mut limit = getrlimit(resource);
-            limit.current = Some(limit.current.map_or(most, |current| current.min(most)));
-            // A system that refuses a limit can still compile.
-            let _ = setrlimit(resource, limit);
+            use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+            const RESOURCES: [Resource; 3] = [Resource::Cpu, Resource::As, Resource::Core];
+            static INHERITED: std::sync::LazyLock<[Rlimit; 3]> = std::sync::LazyLock::new(|| RESOURCES.map(getrlimit));
+            for (index, most) in [self.seconds, self.megabytes << 20, 0].into_iter().enumerate() {
+                let current = Some(INHERITED[index].current.map_or(most, |current| current.min(most)));
+                // A system that refuses a limit can still compile.
+                let _ = setrlimit(RESOURCES[index], Rlimit { current, ..INHERITED[index] });
+            }
         }
     }
 }
@@ -60,9 +66,10 @@ pub fn run(module: &[u8]) -> Result<(Vec<u8>, String), String> {
         Some(code) if code == i32::from(REFUSED) => Err(message),
         _ => {
             let Limits { seconds, megabytes } = Limits::for_input(module);
+            let reading = Limits::for_reading(module).seconds;
             Err(format!(
-                "the input is probably corrupt: the compiler's process crashed or passed its limit of {seconds} s \
-                 or {megabytes} MB ({})\n{message}\
+                "the input is probably corrupt: the compiler's process crashed or passed its limit of {reading} s \
+                 to read, {seconds} s in all, or {megabytes} MB ({})\n{message}\
                  If LLVM's own tools can read the input, this is a bug in spirvgen. Please report it with the module.",
                 finished.status
             ))
@@ -75,9 +82,8 @@ pub fn serve(action: Action, options: &Options) -> ExitCode {
     let compile = || -> Result<(), Box<dyn std::error::Error>> {
         let mut module = Vec::new();
         io::stdin().read_to_end(&mut module)?;
-        #[cfg(unix)]
-        Limits::for_input(&module).apply();
-        let output = action(&module, options)?;
+        Limits::for_reading(&module).apply();
+        let output = action(&module, options.clone().after_reading(|module| Limits::for_input(module).apply()))?;
         report(&output.message);
         io::stdout().write_all(&output.data)?;
         Ok(io::stdout().flush()?)

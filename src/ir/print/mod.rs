@@ -57,27 +57,22 @@ pub fn module(module: &Module) -> String {
 }
 
 fn global(module: &Module, global: &Global) -> String {
-    let (mut fields, mut end) = (Vec::new(), 0);
-    let bytes = |start: u64, end: u64| {
-        let data: Vec<u8> = (start..end).map(|offset| global.read(offset, 1) as u8).collect();
-        (format!("[{} x i8]", data.len()), format!("c\"{}\"", escaped(&data)))
+    let field = |part: Part| match part {
+        Part::Zeros(length) => (format!("[{length} x i8]"), "zeroinitializer".into()),
+        Part::Bytes(range) => {
+            let data: Vec<u8> = range.map(|offset| global.contents.byte(offset)).collect();
+            (format!("[{} x i8]", data.len()), format!("c\"{}\"", escaped(&data)))
+        }
+        Part::Pointer(Relocation { target, addend, .. }) => {
+            let ty = Type::Ptr(module[target].space);
+            (ty.to_string(), format!("getelementptr (i8, {ty} {}, i64 {addend})", symbol(&module[target].name)))
+        }
     };
-    for &Relocation { offset, target, addend } in &global.pointers {
-        let ty = Type::Ptr(module[target].space);
-        fields.extend([
-            bytes(end, offset),
-            (ty.to_string(), format!("getelementptr (i8, {ty} {}, i64 {addend})", symbol(&module[target].name))),
-        ]);
-        end = offset + 8;
-    }
+    let mut fields: Vec<(String, String)> = global.parts(global.size).into_iter().map(field).collect();
     let (ty, contents) = match global.space {
         Space::Local => (format!("[{} x i8]", global.size), "undef".into()),
-        _ if global.bytes.is_empty() && fields.is_empty() => {
-            (format!("[{} x i8]", global.size), "zeroinitializer".into())
-        }
-        _ if fields.is_empty() => bytes(0, global.size),
+        _ if fields.len() <= 1 => fields.pop().unwrap_or_else(|| field(Part::Zeros(0))),
         _ => {
-            fields.push(bytes(end, global.size));
             let values = list(fields.iter().map(|(ty, value)| format!("{ty} {value}")));
             (format!("<{{ {} }}>", list(fields.iter().map(|field| &field.0))), format!("<{{ {values} }}>"))
         }

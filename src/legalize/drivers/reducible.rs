@@ -62,7 +62,8 @@ fn add_head(f: &mut Function, entries: &[Entry]) {
         // The entries share the parameters of each type.
         let mut own: Vec<usize> = Vec::new();
         for ty in f.types(&f[entry.block].params) {
-            let free = (1..f[head].params.len()).find(|place| f[f[head].params[*place]].ty == ty && !own.contains(place));
+            let free =
+                (1..f[head].params.len()).find(|place| f[f[head].params[*place]].ty == ty && !own.contains(place));
             own.push(free.unwrap_or_else(|| {
                 f.add_param(head, ty);
                 f[head].params.len() - 1
