@@ -1,39 +1,49 @@
-# Runs the tests in ecosystem/ against the registered packages, in temporary environments.
+# Runs the tests in ecosystem/.
 #
-#     julia ecosystem.jl ARTIFACT_PREFIX
+#     julia ecosystem.jl ARTIFACT_PREFIX     with the registered packages, in temporary environments
+#     julia ecosystem.jl --in PROJECT        with the packages of a project that has SPIRVGen
 #
-# Each file also runs by itself, in any project that has SPIRVGen and the packages named here.
+# Each file also runs by itself.
 
 using Pkg, TOML, Test
 
-const PREFIX = abspath(only(ARGS))
 const OURS = [PackageSpec(; path=joinpath(dirname(@__DIR__), name)) for name in ("SPIRVGen_jll", "SPIRVGen")]
 
-function activate_with(packages::String...)::Nothing
+function project_with(prefix::String, packages::String...)::String
     project = mktempdir()
-    preferences = Dict("SPIRVGen_jll" => Dict("libspirvgen_path" => "$PREFIX/lib/libspirvgen.so"))
+    preferences = Dict("SPIRVGen_jll" => Dict("libspirvgen_path" => "$prefix/lib/libspirvgen.so"))
     open(io -> TOML.print(io, preferences), joinpath(project, "LocalPreferences.toml"), "w")
     Pkg.activate(project)
     Pkg.develop(OURS)
     Pkg.add(collect(packages))
-    return
+    return project
 end
 
-function passes(file::String, variables::Pair...)::Bool
-    command = `$(Base.julia_cmd()) --project=$(Base.active_project()) $(joinpath(@__DIR__, "ecosystem", file))`
+function passes(project::String, file::String, variables::Pair...)::Bool
+    command = `$(Base.julia_cmd()) --project=$project $(joinpath(@__DIR__, "ecosystem", file))`
     return success(run(ignorestatus(addenv(command, variables...))))
 end
 
-@testset "ecosystem" begin
-    activate_with("OpenCL", "pocl_jll", "KernelAbstractions")
-    @test passes("opencl.jl")
-
-    activate_with("oneAPI")
-    @test passes("oneapi.jl", "ONEAPI_LTS" => "0")
-    @test passes("oneapi.jl", "ONEAPI_LTS" => "1")
-
-    activate_with("KernelAbstractions")
-    version = only(package.version for package in values(Pkg.dependencies()) if package.name == "KernelAbstractions")
+function test_project(project::String)::Nothing
+    packages = TOML.parsefile(joinpath(project, "Project.toml"))["deps"]
+    manifest = TOML.parsefile(joinpath(project, "Manifest.toml"))["deps"]
     # Older releases have no PoCL back end.
-    @test passes("kernel_abstractions.jl") skip = version < v"0.10-"
+    has_cpu = haskey(packages, "KernelAbstractions") && VersionNumber(only(manifest["KernelAbstractions"])["version"]) >= v"0.10-"
+    @test haskey(packages, "OpenCL") || haskey(packages, "oneAPI") || has_cpu
+    haskey(packages, "OpenCL") && @test passes(project, "opencl.jl")
+    has_cpu && @test passes(project, "kernel_abstractions.jl")
+    haskey(packages, "oneAPI") && for lts in ("0", "1")
+        @test passes(project, "oneapi.jl", "ONEAPI_LTS" => lts)
+    end
+    return
+end
+
+@testset "ecosystem" begin
+    if length(ARGS) == 2 && ARGS[1] == "--in"
+        test_project(abspath(ARGS[2]))
+    else
+        prefix = abspath(only(ARGS))
+        test_project(project_with(prefix, "OpenCL", "pocl_jll", "KernelAbstractions", "Atomix", "SIMD", "StaticArrays"))
+        test_project(project_with(prefix, "oneAPI"))
+    end
 end

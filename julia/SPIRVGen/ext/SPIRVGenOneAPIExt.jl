@@ -1,39 +1,40 @@
 module SPIRVGenOneAPIExt
 
+import GPUCompiler, SPIRVGen
 import oneAPI as Client
-import SPIRVGen
 
 const NAME = "oneAPI"
-const PROBLEM = SPIRVGen.client_problem(Client, :oneAPICompilerParams, :compiler_config_lock)
+const NEEDS = (:oneL0,)
+const LOCK = :compiler_config_lock
+const ARRAY = :oneDeviceArray
 
-@static if PROBLEM !== nothing
-    __init__() = SPIRVGen.register!(SPIRVGen.Client(NAME, PROBLEM))
-else
-    using .Client: oneL0, oneDeviceArray, AS
+device_type()::Type = Client.oneL0.ZeDevice
 
-    const Params = Client.oneAPICompilerParams
-    config_lock() = Client.compiler_config_lock
+# Level Zero requires sub-groups with Intel's shuffles, generic pointers and program-scope variables of every device.
+intel_gpu(spirv_version::VersionNumber, int64_atomics::Bool, floats::SPIRVGen.FloatAtomics)::SPIRVGen.Device =
+    SPIRVGen.Device("intel-gpu", spirv_version, ["int64-atomics" => int64_atomics], floats, true)
 
-    include("hook.jl")
-
-    # Level Zero requires sub-groups, generic pointers and program-scope variables of every device.
-    intel_gpu(spirv_version::VersionNumber, int64_atomics::Bool)::Device =
-        Device("intel-gpu", spirv_version, ["int64-atomics" => int64_atomics])
-
-    function describe(device::oneL0.ZeDevice)::Device
-        properties = oneL0.module_properties(device)
-        int64_atomics = properties.flags & oneL0.ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS != 0
-        return intel_gpu(something(properties.spirvVersionSupported, v"1.0"), int64_atomics)
+"`query(properties)` fills in a device's module properties. A driver that lacks ZE_extension_float_atomics leaves zeros."
+function float_atomics(query::Function)::SPIRVGen.FloatAtomics
+    oneL0 = Client.oneL0
+    properties, floats = Ref(oneL0.ze_device_module_properties_t()), Ref(oneL0.ze_float_atomic_ext_properties_t())
+    GC.@preserve properties floats begin
+        oneL0.link_extensions(properties, floats)
+        query(properties)
     end
-
-    function Client._compiler_config(device::oneL0.ZeDevice; keywords...)
-        config = invoke(Client._compiler_config, Tuple{Any}, device; keywords...)::Config
-        return SPIRVGen.is_active(NAME) ? for_spirvgen(config, describe(device)) : config
-    end
-
-    warm_up(Params(), oneDeviceArray{Float32,1,AS.CrossWorkgroup}) do
-        precompile(Client.compiler_config, (oneL0.ZeDevice,))
-    end
+    return SPIRVGen.FloatAtomics(floats[].fp16Flags, floats[].fp32Flags, floats[].fp64Flags)
 end
+
+function describe(device, config)::SPIRVGen.Device
+    oneL0 = Client.oneL0
+    properties = oneL0.module_properties(device)
+    int64_atomics = properties.flags & oneL0.ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS != 0
+    floats = float_atomics(answer -> oneL0.zeDeviceGetModuleProperties(device, answer))
+    return intel_gpu(something(properties.spirvVersionSupported, v"1.0"), int64_atomics, floats)
+end
+
+precompile_launch()::Nothing = nothing
+
+include("client.jl")
 
 end

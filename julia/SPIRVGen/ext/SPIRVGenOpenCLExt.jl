@@ -1,35 +1,30 @@
 module SPIRVGenOpenCLExt
 
+import GPUCompiler, SPIRVGen
 import OpenCL as Client
-import SPIRVGen
 
 const NAME = "OpenCL"
-const PROBLEM = SPIRVGen.client_problem(Client, :OpenCLCompilerParams, :clfunction_lock, :FEATURES)
+const NEEDS = (:cl,)
+const LOCK = :clfunction_lock
+const ARRAY = :CLDeviceArray
 
-@static if PROBLEM !== nothing
-    __init__() = SPIRVGen.register!(SPIRVGen.Client(NAME, PROBLEM))
-else
-    using .Client: cl, CLDeviceArray, AS
+include("opencl_device.jl")
 
-    const Params = Client.OpenCLCompilerParams
-    config_lock() = Client.clfunction_lock
-
-    include("hook.jl")
-    include("opencl_device.jl")
-
-    function Client._compiler_config(device::cl.Device, backend::Symbol; keywords...)
-        config = invoke(Client._compiler_config, Tuple{Any,Any}, device, backend; keywords...)::Config
-        # Otherwise OpenCL.jl translates the SPIR-V to OpenCL C, with a tool that is made for the stock output.
-        takes_spirv = backend !== :opencl && "cl_khr_il_program" in device.extensions
-        return takes_spirv && SPIRVGen.is_active(NAME) ? for_spirvgen(config, describe(device)) : config
-    end
-
-    warm_up(Params(), CLDeviceArray{Float32,1,AS.CrossWorkgroup}) do
-        # OpenCL.jl has no workload, so its way to a launch is compiled too, but not run.
-        launch = @eval array -> Client.@opencl global_size = 1 sample_kernel(array)
-        precompile(launch, (Client.CLArray{Float32,1,cl.UnifiedDeviceMemory},))
-        foreach(feature -> precompile(feature.detect, (cl.Device,)), Client.FEATURES)
-    end
+function describe(device, config)::Union{Nothing,SPIRVGen.Device}
+    # Otherwise OpenCL.jl translates the SPIR-V to OpenCL C, with a tool that is made for the stock output.
+    as_source = hasproperty(config.params, :program_backend) && config.params.program_backend === :opencl
+    return !as_source && "cl_khr_il_program" in device.extensions ? describe_opencl(device) : nothing
 end
+
+sample_kernel(array) = nothing
+
+"Compiles the way to a launch, but does not run it."
+function precompile_launch()::Nothing
+    launch = @eval array -> Client.@opencl global_size = 1 sample_kernel(array)
+    precompile(launch, (Client.CLArray{Float32,1,Client.cl.UnifiedDeviceMemory},))
+    foreach(feature -> precompile(feature.detect, (device_type(),)), Client.FEATURES)
+end
+
+include("client.jl")
 
 end

@@ -7,15 +7,18 @@ Loading it makes OpenCL.jl and oneAPI.jl compile their kernels with spirvgen: se
 """
 module SPIRVGen
 
-using Libdl: dlsym
+using Libdl: dlopen, dlsym
 import SPIRVGen_jll
 
 include("error.jl")
 include("library.jl")
 include("compile.jl")
-include("switch.jl")
 include("marker.jl")
-include("compatibility.jl")
+include("device.jl")
+include("clients.jl")
+include("switch.jl")
+include("libspirv.jl")
+include("overlays.jl")
 
 @static if VERSION >= v"1.11"
     eval(Expr(:public, :CompileError, :compile, :legalize, :inspect, :enable!, :disable!, :compilations, :versioninfo))
@@ -24,11 +27,11 @@ end
 function __init__()
     read_preferences!()
     problem = library_problem()
-    precompiling = ccall(:jl_generating_output, Cint, ()) == 1
-    problem === nothing || precompiling || @warn "SPIRVGen is not active: $problem"
+    problem === nothing || warn("SPIRVGen is not active: $problem")
 end
 
 precompile(__init__, ())
 precompile(register!, (Client,))
+precompile(register!, (Compiler,))
 
 end

@@ -5,29 +5,50 @@
 const MARKER_PREFIX = "needs-SPIRVGen;"
 
 struct Marker
+    client::String
+    library::String
     fallback::Bool
     options::Options
 end
 
-function encode(marker::Marker, library::String)::String
-    fields = [library, string(marker.fallback)]
+function encode(marker::Marker)::String
+    fields = [marker.client, marker.library, string(marker.fallback)]
     for (name, value) in marker.options
         push!(fields, name * "=" * value)
     end
     return MARKER_PREFIX * join(fields, ';')
 end
 
-is_marker(extension::String)::Bool = startswith(extension, MARKER_PREFIX)
-
 function decode(extension::String)::Marker
-    _, _, fallback, fields... = split(extension, ';')
+    _, client, library, fallback, fields... = split(extension, ';')
     options = Options()
     for field in fields
         name, value = split(field, '=')
         push!(options, name => value)
     end
-    return Marker(fallback == "true", options)
+    return Marker(client, library, fallback == "true", options)
 end
+
+# GPUCompiler 1 has a vector of names, and GPUCompiler 2 a string like "+A,+B".
+const Extensions = Union{String,Vector{String}}
+
+is_marker(item::AbstractString)::Bool = occursin(MARKER_PREFIX, item)
+
+"The names that `extensions` turns on."
+enabled_names(extensions::Vector{String})::Vector{String} = extensions
+enabled_names(extensions::String)::Vector{String} = [item[2:end] for item in split(extensions, ',') if startswith(item, '+')]
+
+function find_marker(extensions::Extensions)::Union{Nothing,Marker}
+    names = enabled_names(extensions)
+    index = findfirst(is_marker, names)
+    return index === nothing ? nothing : decode(names[index])
+end
+
+with_marker(extensions::Vector{String}, marker::Marker)::Vector{String} = [extensions; encode(marker)]
+with_marker(extensions::String, marker::Marker)::String = lstrip(extensions * ",+" * encode(marker), ',')
+
+without_marker(extensions::Vector{String})::Vector{String} = filter(!is_marker, extensions)
+without_marker(extensions::String)::String = join(filter(!is_marker, split(extensions, ',')), ',')
 
 "The options as the command-line tool takes them."
 function as_flags(options::Options)::String

@@ -1,4 +1,4 @@
-# Which packages compile with spirvgen. Each extension registers its package as a client.
+# Which packages compile with spirvgen, and with which options.
 
 Base.@kwdef struct Settings
     enabled::Bool = true
@@ -7,22 +7,7 @@ Base.@kwdef struct Settings
     options::Options = Options()
 end
 
-struct Client
-    name::String
-    "Why the hook cannot take effect, or `nothing`."
-    problem::Union{Nothing,String}
-    "A world age in which the hook's methods exist."
-    world::UInt
-    "Makes the package configure its compiler anew, so that it sees the settings."
-    reconfigure::Function
-    "GPUCompiler's `compile_hook`: while it is set, cached kernels are compiled again."
-    compile_hook::Ref
-end
-Client(name::String, problem::String) = Client(name, problem, 0, Returns(nothing), Ref(nothing))
-
 const settings = Ref(Settings())
-const clients = Client[]
-const switch_lock = ReentrantLock()
 const compilation_count = Threads.Atomic{Int}(0)
 
 is_wanted(name::String)::Bool = settings[].enabled && (name != "KernelAbstractions" || settings[].kernel_abstractions)
@@ -40,31 +25,10 @@ function read_preferences!()::Nothing
     return
 end
 
-function register!(client::Client)::Nothing
-    @lock switch_lock begin
-        push!(clients, client)
-        refresh(client)
-    end
-end
-
-function refresh(client::Client)::Nothing
-    problem = client.problem
-    if problem === nothing
-        Base.invokelatest(client.reconfigure)
-        if ccall(:jl_get_tls_world_age, UInt, ()) < client.world
-            problem = "this code runs in a world age from before SPIRVGen was loaded. Load it at the top level"
-        end
-    end
-    if problem !== nothing && is_wanted(client.name)
-        @warn "SPIRVGen cannot compile the kernels of $(client.name).jl: $problem."
-    end
-    return
-end
-
 function switch!(new::Settings)::Nothing
     @lock switch_lock begin
         settings[] = new
-        foreach(refresh, clients)
+        refresh(clients)
     end
 end
 
@@ -106,7 +70,7 @@ compilations()::Int = compilation_count[]
 """
     versioninfo(io=stdout)
 
-Print the library's version and path, and which of the loaded packages compile with it.
+Print the library's version and path, and which of the loaded packages compile with it, by which route.
 """
 function versioninfo(io::IO=stdout)::Nothing
     println(io, "SPIRVGen ", pkgversion(@__MODULE__), " on Julia ", VERSION)
@@ -118,18 +82,16 @@ function versioninfo(io::IO=stdout)::Nothing
         println(io, "Library: ", problem)
     end
     for client in @lock(switch_lock, copy(clients))
-        state = client.problem !== nothing ? "off: $(client.problem)" : is_active(client.name) ? "on" : "off"
-        println(io, client.name, ".jl: ", state)
+        println(io, client.name, ".jl: ", state(client))
+    end
+    gpucompiler = compiler[]
+    if gpucompiler !== nothing
+        println(io, "GPUCompiler: ", gpucompiler.version)
+        foreach(loss -> println(io, "  ", loss), gpucompiler.losses)
     end
     println(io, "Fallback: ", settings[].fallback ? "on" : "off")
     isempty(settings[].options) || println(io, "Options: ", as_flags(settings[].options))
     println(io, "Kernels compiled: ", compilations())
-end
-
-"Where the hook leaves its reports during `inspect(f)`; a task holds it under its type."
-struct Inspection
-    json::Bool
-    reports::Vector{String}
 end
 
 """
@@ -140,16 +102,6 @@ Call `f`, and describe each kernel that it launches through spirvgen, as `inspec
     foreach(print, SPIRVGen.inspect(() -> sum(A)))
 """
 function inspect(f::Function; json::Bool=false)::Vector{String}
-    index = findfirst(client -> client.problem === nothing && is_active(client.name), clients)
-    index === nothing && error("No loaded package compiles its kernels with SPIRVGen; see `SPIRVGen.versioninfo()`.")
-    inspection = Inspection(json, String[])
-    hook = clients[index].compile_hook
-    previous = hook[]
-    hook[] = something(previous, Returns(nothing))
-    try
-        task_local_storage(f, Inspection, inspection)
-    finally
-        hook[] = previous
-    end
-    return unique(inspection.reports)
+    any(is_served, clients) || error("No loaded package compiles its kernels with SPIRVGen; see `SPIRVGen.versioninfo()`.")
+    return inspect_launches(f, json)
 end

@@ -77,11 +77,15 @@ end
         SPIRVGen.enable!(; fallback=false)
     end
 
-    @testset "an unknown GPUCompiler is named" begin
-        @test SPIRVGen.version_problem(:GPUCompiler, v"1.23.0") === nothing
-        @test SPIRVGen.version_problem(:GPUCompiler, v"2.1.1") === nothing
-        @test occursin("1.22.0 is loaded", SPIRVGen.version_problem(:GPUCompiler, v"1.22.0"))
-        @test occursin("3.0.0-dev is loaded", SPIRVGen.version_problem(:GPUCompiler, v"3.0.0-dev"))
+    @testset "the marker, in both spellings of a target's extensions" begin
+        marker = SPIRVGen.Marker("OpenCL", "0.1.0+ab", true, ["driver" => "pocl", "feature" => "no-fp64"])
+        for extensions in ("", "+SPV_A,-SPV_B", String[], ["SPV_A"])
+            marked = SPIRVGen.with_marker(extensions, marker)
+            found = SPIRVGen.find_marker(marked)
+            @test (found.client, found.library, found.fallback, found.options) == ("OpenCL", "0.1.0+ab", true, marker.options)
+            @test SPIRVGen.without_marker(marked) == extensions
+            @test SPIRVGen.find_marker(extensions) === nothing
+        end
     end
 
     @testset "everything public has a docstring" begin

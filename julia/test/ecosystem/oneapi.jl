@@ -15,7 +15,7 @@ function config()::GPUCompiler.CompilerConfig
     extensions = "+SPV_EXT_relaxed_printf_string_address_space,+SPV_EXT_shader_atomic_float_add"
     target = GPUCompiler.SPIRVCompilerTarget(; backend=LTS ? :khronos : :llvm, extensions)
     stock = GPUCompiler.CompilerConfig(target, oneAPI.oneAPICompilerParams())
-    return Extension.for_spirvgen(stock, Extension.intel_gpu(v"1.4", true))
+    return SPIRVGen.configure(() -> Extension.intel_gpu(v"1.4", true, SPIRVGen.FloatAtomics(0, SPIRVGen.GLOBAL_ADD, SPIRVGen.GLOBAL_ADD)), "oneAPI", stock)
 end
 
 function builds_for_pvc(kernel::Function, types::Type...)::Bool
@@ -40,6 +40,13 @@ end
     reduction = oneAPI.partial_mapreduce_device
     @test occursin("oneAPI.jl: on", sprint(SPIRVGen.versioninfo))
     @test parentmodule(which(oneAPI._compiler_config, (oneL0.ZeDevice,))) === Extension
+
+    @testset "the query for float atomics" begin
+        chained(properties) = unsafe_load(Ptr{oneL0.ze_float_atomic_ext_properties_t}(properties[].pNext)).stype
+        floats = Extension.float_atomics(properties -> @test chained(properties) == oneL0.ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES)
+        @test floats == SPIRVGen.FloatAtomics(0, 0, 0)
+        @test "SPV_INTEL_subgroups" in SPIRVGen.extensions(Extension.intel_gpu(v"1.4", true, floats))
+    end
 
     @testset "sum" begin
         @test builds_for_pvc(reduction, typeof(identity), typeof(add_sum), Float32, Val{1024}, Indices{1}, Indices{1},

@@ -12,21 +12,14 @@ const stock_world = Base.get_world_counter()
 
 include("common.jl")
 
+const BACKEND, CLIENT = OpenCLBackend(), OpenCL
+const FLOATS = "cl_khr_fp16" in cl.device().extensions ? (Float16, Float32, Float64) : (Float32, Float64)
+
+finished(f::Function) = () -> (f(); cl.finish(cl.queue()))
+
 matches_host(f::Function, arrays::Array...; same=isequal) =
     same(collect(through_spirvgen(() -> to_host(f(CLArray.(arrays)...)))), collect(f(arrays...)))
 to_host(value) = value isa CLArray ? Array(value) : value
-
-"What `f`'s kernels print."
-function device_output(f::Function)::String
-    mktemp() do path, io
-        redirect_stdout(io) do
-            f()
-            cl.finish(cl.queue())
-            Libc.flush_cstdio()
-        end
-        read(path, String)
-    end
-end
 
 @kernel function laplacian!(out, @Const(field))
     i, j = @index(Global, NTuple)
@@ -46,6 +39,8 @@ end
 const FIBONACCI_LINE = @__LINE__() - 1
 recursive(array) = (array[1] = fibonacci(array[1]); nothing)
 
+add_one(array) = (OpenCL.@atomic array[1] += 1f0; nothing)
+
 halve(array) = (array[1] /= 2; nothing)
 
 @testset verbose = true "OpenCL.jl" begin
@@ -57,9 +52,12 @@ halve(array) = (array[1] /= 2; nothing)
         @test matches_host(array -> sum(array; dims=2), floats)
         @test matches_host(array -> mapreduce(abs2, max, array), floats)
         @test matches_host(findmax, vec(floats))
+        @test matches_host(array -> maximum(abs, array), [vec(floats); NaN32; 1f0])
     end
 
     @testset "Int128" begin
+        @test matches_host(sum, Int128.(1:1000) .^ 9)
+        @test matches_host(array -> map(i -> (i, Int128(i)), array), edges)
         wide = Int128.(edges) .* 5^20
         @test matches_host(sum, repeat(wide, 1000))
         @test matches_host(array -> array .÷ 7 .+ array .* array .>> 70, wide)
@@ -78,7 +76,7 @@ halve(array) = (array[1] /= 2; nothing)
     @testset "checked arithmetic" begin
         @test matches_host((a, b) -> Base.mul_with_overflow.(a, b), edges, circshift(edges, 1))
         @test matches_host((a, b) -> Base.checked_add.(Base.checked_mul.(a, b), a), [3, -2^31, 0], [5, 2^31, -1])
-        @test occursin(r"overflow|exception"i, device_output(() -> Base.checked_mul.(CLArray([2^40]), CLArray([2^40]))))
+        @test reports(finished(() -> Base.checked_mul.(CLArray([2^40]), CLArray([2^40]))), OpenCL, "overflow")
     end
 
     @testset "a KernelAbstractions stencil" begin
@@ -90,10 +88,16 @@ halve(array) = (array[1] /= 2; nothing)
 
     @testset "a bounds error before a barrier" begin
         out, input, indices = CLArray(fill(-1, 8)), CLArray(collect(10:10:80)), CLArray([1, 2, 3, 99, 5, 6, 7, 8])
-        printed = device_output(() -> through_spirvgen(() -> @opencl global_size = 8 local_size = 8 rotate(out, input, indices)))
-        @test count("Out-of-bounds", printed) == 1
+        rotation() = through_spirvgen(() -> @opencl global_size = 8 local_size = 8 rotate(out, input, indices))
+        @test reports(finished(rotation), OpenCL, r"\A[^\n]*Out-of-bounds[^\n]*\n\z")
         # Work-item 4 has no effect, so work-item 3 reads a slot that nobody wrote.
         @test Array(out)[[1, 2, 4, 5, 6, 7, 8]] == [20, 30, -1, 60, 70, 80, 10]
+    end
+
+    @testset "OpenCL.jl's own `@atomic` at a NaN" begin
+        array = CLArray([NaN32])
+        through_spirvgen(() -> @opencl global_size = 4 add_one(array))
+        @test isnan(only(Array(array)))
     end
 
     @testset "switching on and off" begin
@@ -107,20 +111,22 @@ halve(array) = (array[1] /= 2; nothing)
         SPIRVGen.enable!(; optimize=false)
         @test through_spirvgen(() -> @opencl increment(array)).fun !== ours.fun
         SPIRVGen.enable!()
-        @test occursin("OpenCL.jl: on", sprint(SPIRVGen.versioninfo))
+        @test occursin("OpenCL.jl: on, through GPUCompiler.compile", sprint(SPIRVGen.versioninfo))
         through_spirvgen(() -> @opencl name = "new_while_off" increment(array))
         @test Array(array) == [5]
     end
 
-    extension = Base.get_extension(SPIRVGen, :SPIRVGenOpenCLExt)
     job(f, types...; keywords...) =
         GPUCompiler.CompilerJob(GPUCompiler.methodinstance(typeof(f), Tuple{types...}), OpenCL.compiler_config(cl.device(); keywords...))
     vector = CLDeviceArray{Int,1,AS.CrossWorkgroup}
 
     @testset "the device and the library are in the cache key" begin
-        marker = only(extension.extensions(job(increment, vector).config.target))
-        @test occursin(SPIRVGen.library_version(), marker)
-        @test ["driver" => "pocl", "spirv-version" => "1.4", "feature" => "fp64", "feature" => "generic"] ⊆ SPIRVGen.decode(marker).options
+        marker = SPIRVGen.find_marker(job(increment, vector).config.target.extensions)
+        @test marker.library == SPIRVGen.library_version()
+        @test ["driver" => "pocl", "spirv-version" => "1.4", "feature" => "fp64", "feature" => "generic"] ⊆ marker.options
+        @test ["feature" => name for name in ("subgroups", "int64-atomics", "atomic-scope-device", "atomic-order-seq-cst")] ⊆ marker.options
+        @test (("feature" => "fp32-global-atomic-add") in marker.options) == ("cl_ext_float_atomics" in cl.device().extensions)
+        @test Base.get_extension(SPIRVGen, :SPIRVGenOpenCLExt).driver("rusticl", :gpu, 0x1002) == "rusticl"
     end
 
     @testset "reflection" begin
@@ -151,7 +157,7 @@ halve(array) = (array[1] /= 2; nothing)
     end
 
     @testset "the hook is never silently absent" begin
-        before_load = only(client.world for client in SPIRVGen.clients if client.name == "OpenCL") - 1
+        before_load = SPIRVGen.hook_world[] - 1
         @test_logs (:warn, r"world age") Base.invoke_in_world(before_load, SPIRVGen.enable!)
         if !isdefined(KernelAbstractions, :POCL)
             @test_logs (:warn, r"no PoCL back end") SPIRVGen.enable!(; kernel_abstractions=true)
@@ -162,10 +168,16 @@ halve(array) = (array[1] /= 2; nothing)
         target = GPUCompiler.SPIRVCompilerTarget(; marked.config.target.version)
         unmarked = GPUCompiler.CompilerJob(marked.source, GPUCompiler.CompilerConfig(target, OpenCL.OpenCLCompilerParams()))
         @test_logs (:warn, r"stock SPIR-V back end") GPUCompiler.JuliaContext(_ -> GPUCompiler.compile(:obj, unmarked))
-        # As under a client that compiles in a frozen world age.
+        # As under a client that compiles in a frozen world age of which SPIRVGen does not know.
         frozen() = GPUCompiler.JuliaContext(_ -> Base.invoke_in_world(stock_world, GPUCompiler.compile, :obj, marked))
-        @test_throws "Failed to translate" redirect_stderr(frozen, devnull)
+        if SPIRVGen.libspirv_jll() === nothing
+            @test_throws "Failed to translate" redirect_stderr(frozen, devnull)
+        else
+            @test_logs (:warn, r"through libspirv") through_spirvgen(frozen)
+        end
     end
+
+    include("answers.jl")
 end
 
 print_versions(OpenCL, GPUCompiler, OpenCL.LLVM, OpenCL.GPUArrays, KernelAbstractions)

@@ -1,0 +1,22 @@
+# Most of the time of a process's first kernel is Julia compiling GPUCompiler. This does it ahead of time.
+
+# Before Julia 1.12, and on Windows, device code that is compiled now can leak into the host's cache.
+const WITH_RUNTIME = VERSION >= v"1.12" && !Sys.iswindows()
+
+function sample_kernel(array)
+    for index in eachindex(array)
+        array[index + 1] += 1 ÷ (index - 1)
+    end
+    return
+end
+
+"Takes a kernel on the device array type `array` through GPUCompiler. Touches neither a device nor the library."
+function SPIRVGen.warm_up(client::String, params::AbstractCompilerParams, array::Type)::Nothing
+    stock = CompilerConfig(SPIRVCompilerTarget(; version=v"1.4", supports_fp16=false), params; libraries=WITH_RUNTIME, validate=WITH_RUNTIME)
+    device = Device("generic", v"1.4", ["generic" => true], SPIRVGen.FloatAtomics(0, 0, 0), true)
+    config = SPIRVGen.marked(stock, client, device, "none")
+    job = CompilerJob(GPUCompiler.methodinstance(typeof(sample_kernel), Tuple{array}), config)
+    GPUCompiler.JuliaContext(_ -> bitcode(first(whole_module(job))))
+    precompile(GPUCompiler.compile, (Symbol, typeof(job)))
+    return
+end
