@@ -21,6 +21,7 @@ mod operations;
 mod passes;
 mod random;
 mod refusals;
+mod reproducers;
 mod state;
 mod support;
 mod targets;
@@ -46,6 +47,7 @@ fn main() -> std::process::ExitCode {
         passes::tests,
         random::tests,
         refusals::tests,
+        reproducers::tests,
         state::tests,
         targets::tests,
     ])

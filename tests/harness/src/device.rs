@@ -24,6 +24,8 @@ const MEM_DEVICE_PRIVATE_ADDRESS: u64 = 0x5000;
 const MEM_DEVICE_ADDRESS: u32 = 0x5001;
 const KERNEL_EXEC_INFO_DEVICE_POINTERS: u32 = 0x5002;
 
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+
 /// Follows every buffer, and must still be there after the launch.
 const GUARD: [u8; 64] = [0xDB; 64];
 
@@ -79,8 +81,12 @@ impl Device {
         Ok(Self { queue, context, addressed: device.extensions()?.contains("cl_ext_buffer_device_address") })
     }
 
-    pub fn build(&self, spirv: &[u8]) -> Result<Program> {
-        Ok(Program::create_and_build_from_il(&self.context, spirv, "-cl-kernel-arg-info")?)
+    /// Of SPIR-V or OpenCL C.
+    pub fn build(&self, code: &[u8]) -> Result<Program> {
+        if code.starts_with(&SPIRV_MAGIC.to_le_bytes()) {
+            return Ok(Program::create_and_build_from_il(&self.context, code, "-cl-kernel-arg-info")?);
+        }
+        Ok(Program::create_and_build_from_source(&self.context, str::from_utf8(code)?, "-cl-std=CL3.0")?)
     }
 
     pub fn allocate(&self, contents: &[u8], needs_address: bool) -> Result<Memory<'_>> {

@@ -42,7 +42,7 @@ pub use launch::{Arg, ArgInfo, Launch, Outcome, Platform};
 pub use library::Library;
 pub use libtest_mimic::Trial;
 pub use process::{Finished, TIME_LIMIT, finish, finish_within};
-pub use worker::{launch, launch_within, serve_if_child};
+pub use worker::{dismiss_worker, launch, launch_within, serve_if_child};
 
 /// Options by the names of `spirvgen::Options::set`.
 pub type Settings<'a> = &'a [(&'a str, &'a str)];
@@ -128,7 +128,7 @@ pub fn test(name: impl Into<String>, body: impl FnOnce() + Send + 'static) -> Tr
     Trial::test(name, || {
         if let Err(failure) = panic::catch_unwind(AssertUnwindSafe(body)) {
             // A kernel with a wrong result may have broken the worker's memory too.
-            worker::dismiss();
+            dismiss_worker();
             panic::resume_unwind(failure);
         }
         Ok(())

@@ -27,8 +27,8 @@ thread_local! {
     static IDLE: Cell<Option<Worker>> = const { Cell::new(None) };
 }
 
-/// Builds `spirv` once on the current platform and makes the launches in order, each with buffers of its own.
-/// A crash, a hang and a write just past the end of a buffer are errors.
+/// Builds `spirv`, or OpenCL C in its place, once on the current platform and makes the launches in order, each with
+/// buffers of its own. A crash, a hang and a write just past the end of a buffer are errors.
 pub fn launch(spirv: &[u8], launches: &[Launch]) -> Result<Vec<Outcome>, String> {
     launch_within(spirv, launches, TIME_LIMIT)
 }
@@ -48,7 +48,7 @@ pub fn launch_within(spirv: &[u8], launches: &[Launch], limit: Duration) -> Resu
 }
 
 /// Ends this thread's worker, if it has one.
-pub fn dismiss() {
+pub fn dismiss_worker() {
     IDLE.take();
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use harness::{Platform, Trial, must};
-use run::Run;
+pub use run::Run;
 
 fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
     let mut entries: Vec<_> = must(fs::read_dir(folder)).map(|entry| must(entry).path()).collect();
