@@ -40,7 +40,7 @@ pub const PASSES: &[Pass] = &[
     pass("spaces", |module, it, report| spaces::run(module, &it.target, report)),
     pass("drivers", |module, it, report| drivers::run(module, &it.target, report)),
     pass("optimize", |module, it, report| optimize::run(module, &it.target, report)).when(|it| !it.no_optimize),
-    pass("branches", |module, _, report| branches::run(module, report)).when(|it| it.target.needs_plain_barriers()),
+    pass("branches", |module, it, report| branches::run(module, &it.target, report)),
 ];
 
 impl Pass {

@@ -160,9 +160,20 @@ impl Target {
         self.driver == Driver::PoclCuda
     }
 
-    /// Whether a cycle may have several ways in. Rusticl then makes a loop that never ends.
+    /// Whether a cycle may have several ways in. Rusticl then makes a loop that never ends, and Intel's CPU runtime
+    /// makes sub-groups of one work-item, whatever size the kernel requires.
     pub fn has_irreducible_cycles(&self) -> bool {
-        self.driver != Driver::Rusticl
+        !matches!(self.driver, Driver::Generic | Driver::IntelCpu | Driver::Rusticl)
+    }
+
+    /// Whether the driver may cut a global id to 32 bits.
+    pub fn may_narrow_global_ids(&self) -> bool {
+        matches!(self.driver, Driver::Generic | Driver::IntelCpu)
+    }
+
+    /// Whether the driver may change the order of a loop's float operations unasked.
+    pub fn may_reorder_sums(&self) -> bool {
+        matches!(self.driver, Driver::Generic | Driver::IntelCpu)
     }
 
     /// Whether atomics link for a Generic pointer. On Intel's CPU runtime they do not.

@@ -87,6 +87,11 @@ impl Loops {
         std::iter::successors(self.innermost[block], |&inner| self[inner].parent)
     }
 
+    /// The loops that hold any of `blocks`.
+    pub fn around_all(&self, blocks: impl IntoIterator<Item = Block>) -> EntitySet<Loop> {
+        walk::reachable(blocks.into_iter().filter_map(|it| self.innermost(it)), |id| self[id].parent.into_iter())
+    }
+
     pub fn contains(&self, id: Loop, block: Block) -> bool {
         self.around(block).find(|&it| it >= id) == Some(id)
     }

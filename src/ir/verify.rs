@@ -75,8 +75,7 @@ fn instruction(module: &Module, f: &Function, inst: &Inst) -> bool {
         }
         (Fence(..) | Barrier(..), []) => ty == Void,
         (Group(group, _), _) => {
-            !matches!(group, self::Group::ShuffleUp | self::Group::ShuffleDown | self::Group::Broadcast)
-                && !matches!(group, self::Group::ReduceActive(..))
+            !matches!(group, self::Group::ShuffleUp | self::Group::ShuffleDown | self::Group::ReduceActive(..))
         }
         (Math(_) | BuiltIn(..) | Import(_) | Extract(_), _) => true,
         (Call(callee), _) => {

@@ -282,6 +282,7 @@ impl Body<'_, '_> {
             Group::ShuffleXor if by_extension => (Op::SubgroupShuffleXorINTEL, Capability::SubgroupShuffleINTEL),
             Group::Shuffle => (Op::GroupNonUniformShuffle, Capability::GroupNonUniformShuffle),
             Group::ShuffleXor => (Op::GroupNonUniformShuffleXor, Capability::GroupNonUniformShuffle),
+            Group::Broadcast => (Op::GroupBroadcast, Capability::Groups),
             Group::Ballot(_) => (Op::GroupNonUniformBallot, Capability::GroupNonUniformBallot),
             Group::All => vote(Op::GroupAll, Op::GroupNonUniformAll),
             Group::Any => vote(Op::GroupAny, Op::GroupNonUniformAny),

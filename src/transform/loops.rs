@@ -19,7 +19,7 @@ impl Function {
         }
     }
 
-    /// The blocks must be sorted.
+    /// Unless the blocks are sorted, it may also say so of a function without one.
     pub fn has_cycle(&self) -> bool {
         self.block_ids().any(|block| self.successors(block).any(|to| to <= block))
     }

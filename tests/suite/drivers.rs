@@ -303,7 +303,7 @@ fn barriers_name_their_memory() {
         ("call void @_Z22__spirv_ControlBarrierjjj(i32 2, i32 2, i32 16)", Op::ControlBarrier, local | global),
         ("fence seq_cst", Op::MemoryBarrier, local | global),
     ] {
-        let spirv = checked(kernel(body, rest));
+        let spirv = Spirv::of(kernel(body, rest), &[("driver", "intel-gpu")]);
         let semantics = spirv.constant(spirv.all(op).next().expect(body).operands.last().unwrap());
         assert!(MemorySemantics::from_bits_retain(semantics).contains(memory), "{body}: {semantics:#x}");
     }
@@ -323,18 +323,18 @@ fn no_pow_for_powi_on_cuda() {
 fn built_ins_are_inputs() {
     let variable = |space| {
         let body = format!(
-            "%ids = load <3 x i64>, ptr addrspace({space}) @__spirv_BuiltInGlobalInvocationId
+            "%ids = load <3 x i64>, ptr addrspace({space}) @__spirv_BuiltInLocalInvocationId
              %id = extractelement <3 x i64> %ids, i32 0"
         );
-        (body, format!("@__spirv_BuiltInGlobalInvocationId = external addrspace({space}) global <3 x i64>"))
+        (body, format!("@__spirv_BuiltInLocalInvocationId = external addrspace({space}) global <3 x i64>"))
     };
     let call = |name| (format!("%id = call i64 @{name}(i32 0)"), format!("declare i64 @{name}(i32)"));
-    let calls = ["_Z33__spirv_BuiltInGlobalInvocationIdi", "_Z13get_global_idj"].map(call);
+    let calls = ["_Z32__spirv_BuiltInLocalInvocationIdi", "_Z12get_local_idj"].map(call);
     for (body, rest) in [0, 1, 7].map(variable).into_iter().chain(calls) {
         let store = "%at = getelementptr i64, ptr addrspace(1) %p, i64 %id\n store i64 %id, ptr addrspace(1) %at";
         let module = kernel(&format!("{body}\n{store}"), &rest);
         let spirv = checked(&module);
-        let built_in = spirv.all(Op::Decorate).find(|it| it.operands.contains(&BuiltIn::GlobalInvocationId.into()));
+        let built_in = spirv.all(Op::Decorate).find(|it| it.operands.contains(&BuiltIn::LocalInvocationId.into()));
         let variable = &built_in.expect(&rest).operands[0];
         assert_eq!(spirv.definition(variable).operands, [StorageClass::Input.into()], "{rest}");
         assert!(spirv.all(Op::EntryPoint).all(|entry| entry.operands[3..].contains(variable)), "{rest}");

@@ -14,6 +14,7 @@ mod plan;
 use crate::analysis::barriers::Barriers;
 use crate::analysis::cfg::{self, Cfg};
 use crate::analysis::dominators::reversed;
+use crate::analysis::loops::Loop;
 use crate::analysis::memory::Memory;
 use crate::analysis::uniformity::{Uniformity, differs};
 use crate::ir::*;
@@ -28,7 +29,8 @@ pub fn run(module: &mut Module, target: &Target, always_general: bool, report: &
     for id in module.kernels().filter(|&id| has_barrier.contains(id)).collect::<Vec<_>>() {
         let is_plain = !module[id].calls().any(|(_, callee)| has_barrier.contains(callee))
             && !module[id].has(|op| is_barrier(op) && op.is_for_sub_group());
-        if is_plain && !may_skip_barrier(&module[id], is_barrier) {
+        let has_loop_to_check = target.needs_plain_barriers() && module[id].has_cycle();
+        if is_plain && !has_loop_to_check && !may_skip_barrier(&module[id], is_barrier) {
             continue;
         }
         let mut f = module.inlined(id, &has_barrier);
@@ -85,4 +87,33 @@ fn goes_apart(module: &Module, barriers: &Barriers, target: &Target) -> bool {
     };
     barriers.exits.iter().any(|exit| is_apart(exit.0))
         || (target.may_meet_as_a_group() && barriers.blocks.iter().any(is_for_few))
+        || (target.needs_plain_barriers() && may_loop_out_of_step(barriers, &uniformity))
+}
+
+/// PoCL adds a barrier before each loop that has one, and another to each iteration. All work-items must meet those
+/// too. It adds none to an irreducible cycle, and then mixes up the values of different iterations.
+fn may_loop_out_of_step(barriers: &Barriers, uniformity: &Uniformity) -> bool {
+    let (cfg, loops) = (barriers.cfg, barriers.cfg.loops());
+    let is_out_of_step = |id: Loop| {
+        let header = loops[id].header;
+        let goes_on = |block: Block| loops.contains(id, block) && !barriers.blocks.contains(block);
+        let without_barrier = || walk::reachable([header], |it| cfg.f.successors(it).filter(move |_| goes_on(it)));
+        let is_entered_by_few =
+            cfg.predecessors[header].iter().any(|&it| !loops.contains(id, it) && !uniformity.leaves_together(it));
+        uniformity.is_divergent(header) && {
+            let early = without_barrier();
+            loops[id].latches.iter().any(|&latch| early.contains(latch) && goes_on(latch))
+                || (is_entered_by_few && early.iter().any(|block| !loops.contains(id, block)))
+        }
+    };
+    if !loops.are_reducible {
+        let cycles = cfg.cycles();
+        let waiting = walk::set_of(barriers.blocks.iter().filter_map(|block| cycles[block]));
+        let enters_anew =
+            |from: Block| cfg.f.successors(from).any(|to| cfg.retreats(from, to) && !cfg.dominates(to, from));
+        if cfg.order().iter().any(|&from| cycles[from].is_some_and(|it| waiting.contains(it)) && enters_anew(from)) {
+            return true;
+        }
+    }
+    loops.around_all(barriers.blocks.iter()).iter().any(is_out_of_step)
 }

@@ -1,4 +1,5 @@
 // Each work-item draws a ticket under a lock. The address is the same for all, so one result is kept for all.
+//; wrong on both
 //; run k 4/4
 //; buffer i32 0
 //; buffer i32 0 -> 4

@@ -5,8 +5,7 @@
 kernel void k(global int *out, int index) {
     int id = get_local_id(0), own[4];
     for (int k = 0; k < 4; k++) own[k] = 10 * id + k;
-    int *element = own + index;
-    *element += get_group_id(0);
+    volatile int *element = own + index;
     for (size_t round = 0;; round++) {
         barrier(CLK_LOCAL_MEM_FENCE);
         out[id] = *element;

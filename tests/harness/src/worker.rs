@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::convert::Infallible;
 use std::error::Error;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileExt;
@@ -75,7 +75,9 @@ impl Worker {
         command.env("LD_LIBRARY_PATH", env::join_paths(libraries).expect("a prefix without a colon"));
         command.env("OCL_ICD_VENDORS", vendors).env(WORKER_VARIABLE, "");
         let cache = env::var_os("POCL_CACHE_DIR").unwrap_or_else(|| path("target/pocl-cache").into());
-        command.env("POCL_CACHE_DIR", cache);
+        // PoCL's compiler leaves files where it crashes.
+        must(fs::create_dir_all(&cache));
+        command.env("POCL_CACHE_DIR", must(fs::canonicalize(&cache))).current_dir(&cache);
 
         let (channel, other_end) = must(UnixStream::pair());
         let (stdout, stderr) = (Log::new(), Log::new());

@@ -39,7 +39,7 @@ pub fn tests() -> Vec<Trial> {
     let mut tests =
         harness::tests![every_program_is_defined, the_model_refuses_what_is_not, the_seeds_reach_both_forms];
     for (way, settings) in harness::usual_settings() {
-        let search = Search { settings, needed: &[], allowed: Kind::allowed(way) };
+        let search = Search { settings, needed: &[], allowed: Kind::allowed() };
         tests.extend(search.tests(&format!("kernels::{way}"), KERNEL_SEEDS));
         for form in FORMS {
             let settings = [&search.settings[..], &[("error-exits", form)]].concat();
@@ -160,7 +160,7 @@ fn the_model_refuses_what_is_not() {
 fn the_seeds_reach_both_forms() {
     let mut cheap = 0;
     for seed in EXIT_SEEDS {
-        let (program, kinds) = generate(seed, &EXIT_KINDS, &Kind::allowed("default"));
+        let (program, kinds) = generate(seed, &EXIT_KINDS, &Kind::ALL);
         let module = module(&[program]);
         let [auto, general] = FORMS.map(|form| {
             let options = harness::options(&[("error-exits", form)]);

@@ -261,7 +261,9 @@ pub fn smaller(block: &Block) -> Vec<Block> {
         let mut replace = |with: &[Statement]| all.push([&block[..index], with, &block[index + 1..]].concat());
         replace(&[]);
         for (position, inner) in statement.clone().blocks().iter().enumerate().filter(|(_, it)| !it.is_empty()) {
-            replace(inner);
+            if !matches!(statement, Statement::Loop { .. }) || !breaks_out(inner) {
+                replace(inner);
+            }
             for less in smaller(inner) {
                 let mut changed = statement.clone();
                 changed.blocks()[position] = less;
@@ -270,4 +272,11 @@ pub fn smaller(block: &Block) -> Vec<Block> {
         }
     }
     all
+}
+
+fn breaks_out(block: &Block) -> bool {
+    block.iter().any(|statement| match statement {
+        Statement::Branch(_, arms) => arms.iter().any(breaks_out),
+        other => matches!(other, Statement::Break),
+    })
 }

@@ -11,6 +11,11 @@ use super::{ROWS, input};
 fn define_built_in(line: &str) -> Option<String> {
     let (of, rest) = line.strip_prefix("declare ")?.split_once(" @")?;
     let (symbol, types) = rest.split_once('(')?;
+    // The host is the one work-item of its group.
+    if let Some(variable) = symbol.strip_prefix("__spirv_BuiltIn") {
+        let answer = u8::from(variable.ends_with("Size"));
+        return Some(format!("define internal {of} @{symbol}({types} {{ ret {of} {answer} }}"));
+    }
     let mangled = symbol.strip_prefix("_Z")?;
     let (length, rest) = mangled.split_at(mangled.find(|letter: char| !letter.is_ascii_digit())?);
     let name = rest[..length.parse().ok()?].trim_start_matches("__spirv_ocl_");

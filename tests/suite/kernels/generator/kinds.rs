@@ -2,8 +2,6 @@
 
 use std::env;
 
-use harness::Platform;
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     /// Values that work-items exchange through local or global memory.
@@ -59,33 +57,14 @@ impl Kind {
         ]
     };
 
-    /// What the compiler still gets wrong with these settings. `SPIRVGEN_KINDS=all` takes them too.
-    fn known_to_fail(platform: Platform, way: &str) -> &'static [Self] {
-        use Kind::*;
-        match (platform, way) {
-            (Platform::Intel, _) => &[SomeSubGroups, HugeOffsets],
-            (_, "named") => &[Private, SomeSubGroups, ShortSubGroups],
-            (_, _) => &[Private, SomeSubGroups, ShortSubGroups],
-        }
-    }
-
-    /// `SPIRVGEN_KINDS` is `all`, the kinds to take, such as `Barriers,Exits`, or those to leave out: `-Exits,-Grids`.
-    pub fn allowed(way: &str) -> Vec<Self> {
-        let Ok(list) = env::var("SPIRVGEN_KINDS") else {
-            return Self::all_but(Self::known_to_fail(Platform::current(), way));
-        };
+    /// All, unless `SPIRVGEN_KINDS` has the kinds to take, such as `Barriers,Exits`, or those to leave out: `-Exits,-Grids`.
+    pub fn allowed() -> Vec<Self> {
+        let Ok(list) = env::var("SPIRVGEN_KINDS") else { return Self::ALL.into() };
         let named = |name: &str| {
             let kind = Self::ALL.into_iter().find(|kind| format!("{kind:?}") == name.trim_start_matches('-'));
             kind.unwrap_or_else(|| panic!("SPIRVGEN_KINDS names `{name}`; there are {:?}", Self::ALL))
         };
-        if list == "all" {
-            return Self::ALL.into();
-        }
         let kinds: Vec<_> = list.split(',').map(named).collect();
-        if list.starts_with('-') { Self::all_but(&kinds) } else { kinds }
-    }
-
-    fn all_but(left_out: &[Self]) -> Vec<Self> {
-        Self::ALL.into_iter().filter(|kind| !left_out.contains(kind)).collect()
+        Self::ALL.into_iter().filter(|kind| kinds.contains(kind) != list.starts_with('-')).collect()
     }
 }

@@ -1,0 +1,98 @@
+//! A way through a kernel that no work-item takes, and that changes how PoCL compiles the rest.
+//!
+//! ```text
+//! A                               if groups == 0 { goto detour }
+//! loop { B; barrier }      =>     A
+//!                                 loop { B; barrier; if ++count == 0 { goto detour } }
+//!                                 return
+//!                         detour: touch each private array
+//!                                 loop { touch each again; barrier; if .. { return }; barrier; if .. { return } }
+//! ```
+//!
+//! | part | what PoCL then does |
+//! |---|---|
+//! | a loop with barriers and two exits | takes its general way, in which each work-item runs on to its next barrier |
+//! | an array named on both sides of a barrier | gives each work-item its own. It does not follow a saved pointer |
+//! | a volatile store | does not vectorize across work-items, which share the arrays of callees |
+//! | a second exit from each loop | adds no barrier before a lone exit, which its optimizer may let some pass by |
+
+use super::varying_zero;
+use crate::analysis::cfg::Cfg;
+use crate::analysis::loops::LoopData;
+use crate::analysis::memory::{Memory, Uses};
+use crate::ir::*;
+
+pub fn add(f: &mut Function) {
+    let variables = variables_in_memory(f);
+    let (body, detour) = (f.split_block(Function::ENTRY, 0), f.add_block(&[]));
+    let mut b = f.at(Function::ENTRY);
+    // There is at least one group along each axis, which the driver's optimizer does not know.
+    let groups = b.built_in(BuiltIn::NumWorkgroups, 0);
+    let never = b.cmp(Cmp::Eq, groups, 0);
+    b.branch(never, detour, body);
+    f.at(detour).ret(&[]);
+
+    f.simplify_loops();
+    let detour = f[Function::ENTRY].exit.edges[0].to;
+    for data in loops_with_barriers(f) {
+        add_exit(f, &data, groups, detour);
+    }
+    fill(&mut f.at(detour), variables);
+    f.hoist_allocas();
+}
+
+/// The private variables that the driver may not turn into values.
+fn variables_in_memory(f: &Function) -> Vec<Value> {
+    let memory = Memory::new(f);
+    let is_plain = |variable: Value| (Uses::LOADED | Uses::STORED).contains(memory.uses(variable));
+    f.find(|op| matches!(op, Op::Alloca { .. })).map(|it| it.0).filter(|&it| !is_plain(it)).collect()
+}
+
+fn loops_with_barriers(f: &Function) -> Vec<LoopData> {
+    let cfg = Cfg::new(f);
+    let waits = f.find(Op::is_collective).map(|(value, _)| cfg.home(value));
+    cfg.loops().around_all(waits).iter().map(|id| cfg.loops()[id].clone()).collect()
+}
+
+/// Leaves the loop when a count from `start` wraps round. A test that does not change could be moved out.
+fn add_exit(f: &mut Function, data: &LoopData, start: Value, to: Block) {
+    let (entry, latch) = (data.preheader.expect("a simple loop"), f.gather(&data.latches, data.header));
+    let count = f.add_param(data.header, Type::I64);
+    f[entry].exit.edges[0].args.push(start);
+    let mut again = f[latch].exit.edges.remove(0);
+    let mut b = f.at(latch);
+    let next = b.add(count, 1);
+    let never = b.cmp(Cmp::Eq, next, 0);
+    again.args.push(next);
+    b.branch(never, to, again);
+}
+
+fn fill(b: &mut Builder, mut variables: Vec<Value>) {
+    if variables.is_empty() {
+        variables.push(b.alloca(Type::I8, 1, Align::of(Type::I8)));
+    }
+    let touch = |b: &mut Builder, pointer: Value| {
+        let byte = b.constant(Type::I8, 0);
+        b.store(pointer, byte, Align::of(Type::I8), Flags::VOLATILE);
+    };
+    // With an unknown index, the variable stays in one piece and counts as differing between work-items.
+    let index = varying_zero(b);
+    for &variable in &variables {
+        let element = b.offset(variable, index);
+        touch(b, element);
+    }
+    let (first, second, end) = (b.f.add_block(&[Type::I64]), b.f.add_block(&[]), b.f.add_block(&[]));
+    let zero = b.constant(Type::I64, 0);
+    b.jump(first, &[zero]);
+    let count = b.enter(first)[0];
+    let next = b.add(count, 1);
+    variables.into_iter().for_each(|variable| touch(b, variable));
+    for (axis, stay) in [(1, second.into()), (2, Edge::new(first, &[next]))] {
+        b.op(Op::LOCAL_BARRIER, Type::Void, &[]);
+        let groups = b.built_in(BuiltIn::NumWorkgroups, axis);
+        let leaves = b.cmp(Cmp::Ult, count, groups);
+        b.branch(leaves, end, stay);
+        b.enter(second);
+    }
+    b.f.at(end).ret(&[]);
+}

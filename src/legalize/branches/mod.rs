@@ -1,0 +1,113 @@
+//! Gives a kernel a form that the drivers for CPUs run right, for a few scalar instructions on any other.
+//! It comes last, since an optimization would undo it.
+//!
+//! PoCL has two ways to turn a kernel into loops over its work-items. The usual one repeats loads after a barrier, and
+//! is only right for plain control flow. So no barrier may meet it:
+//!
+//! - a kernel with barriers is steered to the other way, by [`detour`];
+//! - a kernel without is kept from getting any. PoCL adds them to loops that it sees every work-item enter.
+//!
+//! ```text
+//! loop { A }      =>      if local id < 2^32 { loop { A } }
+//! ```
+//!
+//! `tests/drivers` has a reproducer of each fault.
+
+mod detour;
+mod global_ids;
+mod short_sub_groups;
+mod sums;
+
+use crate::analysis::cfg::Cfg;
+use crate::analysis::control::Control;
+use crate::analysis::uniformity::{Uniformity, differs};
+use crate::ir::*;
+use crate::report::Report;
+use crate::target::Target;
+
+pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
+    if target.may_reorder_sums() {
+        report.changed("float sums kept in order", module.functions.iter_mut().map(sums::hide).sum());
+    }
+    if target.may_narrow_global_ids() {
+        report.changed(
+            "global ids computed from their parts",
+            module.functions.iter_mut().map(global_ids::compute).sum(),
+        );
+    }
+    if target.needs_plain_barriers() {
+        steer_pocl(module, report);
+    }
+}
+
+fn steer_pocl(module: &mut Module, report: &mut Report) {
+    // Without a required size, a sub-group of PoCL is a whole row.
+    if module.functions.iter().any(|f| f.kernel.as_ref().is_some_and(|it| it.sub_group_size.is_some())) {
+        let count = module.functions.iter_mut().map(short_sub_groups::mend).sum();
+        report.changed("sub-group operations made right for a short sub-group", count);
+    }
+    let (waits, loops) = (module.reaches(|f| f.has(Op::is_collective)), module.reaches(may_loop));
+    let synchronizes = module.reaches(|f| f.has(|op| op.is_collective() || may_take_lock(op)));
+    for id in module.kernels().collect::<Vec<_>>() {
+        if waits.contains(id) {
+            let mut f = module.inlined(id, &synchronizes);
+            vary_loads_under_locks(module, &mut f);
+            detour::add(&mut f);
+            module[id] = f;
+            report.changed("kernels marked for PoCL's general barrier handling", 1);
+        } else if loops.contains(id) {
+            hide_that_all_enter(&mut module[id]);
+            report.changed("kernels kept from getting barriers from PoCL", 1);
+        }
+    }
+}
+
+/// The three functions are those that have a loop in PoCL's library.
+fn may_loop(f: &Function) -> bool {
+    f.has_cycle() || f.has(|op| matches!(op, Op::Math(Math::fmod | Math::remainder | Math::remquo)))
+}
+
+fn may_take_lock(op: Op) -> bool {
+    matches!(op, Op::Atomic(kind, ..) if kind != Atomic::Store)
+}
+
+/// PoCL takes this to differ between work-items. It folds it only once the loops over them stand.
+fn varying_zero(b: &mut Builder) -> Value {
+    let id = b.built_in(BuiltIn::LocalInvocationId, 0);
+    b.lshr(id, 32)
+}
+
+fn hide_that_all_enter(f: &mut Function) {
+    let (body, end) = (f.split_block(Function::ENTRY, 0), f.add_block(&[]));
+    f.at(end).ret(&[]);
+    let mut b = f.at(Function::ENTRY);
+    let zero = varying_zero(&mut b);
+    let always = b.cmp(Cmp::Eq, zero, 0);
+    b.branch(always, body, end);
+}
+
+/// Of a load from one address, PoCL keeps one result for the whole group. Under a lock each work-item has its own.
+fn vary_loads_under_locks(module: &Module, f: &mut Function) {
+    if !f.has(may_take_lock) {
+        return;
+    }
+    let cfg = Cfg::new(f);
+    let control = Control::of_all_edges(&cfg);
+    let is_source =
+        |it: Value| !matches!(f[it].op, Op::Param | Op::Load(_)) && differs(module, &f[it], Scope::Workgroup, || false);
+    let uniformity = Uniformity::new(&control, Scope::Workgroup, is_source);
+    let is_shared = |pointer: Value| !matches!(f[pointer].ty, Type::Ptr(Space::Private | Space::Constant));
+    let loads = f.find(|op| matches!(op, Op::Load(_)));
+    let loads =
+        walk::set_of(loads.filter(|(it, load)| is_shared(load.args[0]) && !uniformity.varies(*it)).map(|it| it.0));
+    f.rewrite(
+        |_, inst| matches!(inst.op, Op::Load(_)),
+        |b, load| {
+            if loads.contains(load) {
+                let zero = varying_zero(b);
+                b.f[load].args[0] = b.offset(b.f[load].args[0], zero);
+            }
+            Rewrite::Keep
+        },
+    );
+}
