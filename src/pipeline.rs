@@ -4,7 +4,7 @@ use crate::ir::Module;
 use crate::legalize::*;
 use crate::optimize;
 use crate::report::Report;
-use crate::target::Target;
+use crate::target::{Features, Target};
 
 /// What the passes are told.
 #[derive(Clone, Debug, Default)]
@@ -32,10 +32,12 @@ pub const PASSES: &[Pass] = &[
     pass("memory", |module, it, report| memory::run(module, &it.target, report)),
     pass("atomics", |module, it, report| atomics::run(module, &it.target, report)),
     pass("groups", |module, it, report| groups::run(module, &it.target, report)),
-    pass("intrinsics", |module, _, report| intrinsics::run(module, report)),
+    pass("intrinsics", |module, it, report| intrinsics::run(module, &it.target, report)),
     pass("floats", |module, it, report| floats::run(module, &it.target, report)),
+    pass("fma", |module, _, report| fma::run(module, report)).when(|it| !it.target.has(Features::FMA)),
     pass("integers", |module, _, report| integers::run(module, report)),
     pass("exits", |module, _, report| exits::run(module, report)),
+    pass("simplify", |module, _, report| optimize::simplify::run(module, report)).when(|it| !it.no_optimize),
     pass("barriers", |module, it, report| barriers::run(module, &it.target, it.general_exits, report)),
     pass("spaces", |module, it, report| spaces::run(module, &it.target, report)),
     pass("drivers", |module, it, report| drivers::run(module, &it.target, report)),

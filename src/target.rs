@@ -46,9 +46,11 @@ impl Driver {
         let rare = Features::FP16 | Features::FP16_GLOBAL_ATOMIC_MIN_MAX | Features::FP16_LOCAL_ATOMIC_MIN_MAX;
         let lacking = match self {
             Self::Generic | Self::Pocl | Self::PoclCuda => Features::NON_UNIFORM | Features::FENCE_SCOPE_ALL_DEVICES,
-            Self::IntelCpu | Self::IntelGpu => Features::empty(),
+            Self::IntelCpu => Features::empty(),
+            Self::IntelGpu => return (Features::all() - rare) | Features::FP16,
             Self::Rusticl => {
                 Features::GENERIC
+                    | Features::FMA
                     | Features::PROGRAM_SCOPE_GLOBALS
                     | Features::WORK_GROUP_COLLECTIVES
                     | Features::ALL_DEVICES

@@ -140,9 +140,11 @@ impl Test {
             match (f[condition].op, holds) {
                 (Op::Xor, _) if constant(1) == Some(1) => work.push(part(0, !holds)),
                 (Op::And, true) | (Op::Or, false) if is_short => work.extend([part(0, holds), part(1, holds)]),
-                (Op::Select, true) if is_short && constant(2) == Some(0) => work.extend([part(0, true), part(1, true)]),
-                (Op::Select, false) if is_short && constant(1) == Some(1) => {
-                    work.extend([part(0, false), part(2, false)]);
+                (Op::Select, _) if is_short && constant(2) == Some(u64::from(!holds)) => {
+                    work.extend([part(0, true), part(1, holds)]);
+                }
+                (Op::Select, _) if is_short && constant(1) == Some(u64::from(!holds)) => {
+                    work.extend([part(0, false), part(2, holds)]);
                 }
                 _ => tests.push(test),
             }

@@ -14,7 +14,7 @@ pub use builder::{Builder, Operand, Rewrite};
 pub use contents::{Contents, Part};
 pub use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 pub use fold::{evaluate, sign_extend};
-pub use function::{Block, Edge, Exit, ExitKind, Function, Inst, TooLarge, Value, Values, too_large};
+pub use function::{Block, Edge, Exit, ExitKind, Function, Inst, ParamInputs, TooLarge, Value, Values, too_large};
 pub use op::*;
 pub use types::{Layout, Space, Type};
 

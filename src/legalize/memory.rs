@@ -55,13 +55,20 @@ fn copy_argument(f: &mut Function, param: Value) {
     f.apply_replacements();
 }
 
-fn known_alignment(f: &Function, pointer: Value, globals: &[Global]) -> Align {
-    let (base, offset) = f.base_and_offset(pointer);
-    match f[base].op {
-        Op::Alloca { align, .. } => align.at(offset),
-        Op::Global(id) => Align::new(globals[id.index()].align.into()).at(offset),
-        _ => Align::new(1),
+fn known_alignment(f: &Function, mut pointer: Value, globals: &[Global]) -> Align {
+    const MAX_OFFSETS: usize = 16;
+    let mut offsets = 0;
+    for _ in 0..MAX_OFFSETS {
+        match f[pointer].op {
+            Op::Alloca { align, .. } => return align.at(offsets),
+            Op::Global(id) => return Align::new(globals[id.index()].align.into()).at(offsets),
+            Op::PtrAdd => offsets |= factor(f, f[pointer].args[1]),
+            Op::SpaceCast => {}
+            _ => break,
+        }
+        pointer = f[pointer].args[0];
     }
+    Align::new(1)
 }
 
 fn split(b: &mut Builder, access: Value, globals: &[Global], any_alignment: bool) -> Rewrite {
@@ -98,7 +105,7 @@ fn split(b: &mut Builder, access: Value, globals: &[Global], any_alignment: bool
     if stored.is_some() { Rewrite::Remove } else { b.reinterpret(bits, ty).into() }
 }
 
-/// A number that `length` is a multiple of.
+/// A number whose lowest set bit `length` is a multiple of.
 fn factor(f: &Function, length: Value) -> u64 {
     let Inst { op, ref args, .. } = f[length];
     match (op, args.get(1).and_then(|&right| f.bits(right))) {

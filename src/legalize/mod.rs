@@ -6,6 +6,7 @@ pub mod branches;
 pub mod drivers;
 pub mod exits;
 pub mod floats;
+pub mod fma;
 pub mod freeze;
 pub mod groups;
 mod helpers;

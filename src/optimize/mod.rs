@@ -3,6 +3,7 @@
 mod bounds;
 mod elements;
 mod prefetch;
+pub mod simplify;
 
 use crate::ir::*;
 use crate::report::Report;
@@ -15,8 +16,12 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     if target.overlaps_loads() || target.runs_groups_as_loops() {
         let waits = module.reaches(|f| f.has(Op::is_collective));
         for id in module.function_ids() {
-            report.changed("indices into small tuples turned into choices", module[id].choose_from_tuples());
             rewrite_loops(module, id, &waits, target, report);
+        }
+    }
+    if !target.runs_groups_as_loops() {
+        for f in module.functions.iter_mut().filter(|f| f.kernel.is_some() && f.has(Op::is_collective)) {
+            f.sink_from_entry();
         }
     }
     module.functions.iter_mut().for_each(elements::run);

@@ -36,6 +36,8 @@ bitflags::bitflags! {
         const FP32_LOCAL_ATOMIC_MIN_MAX = 1 << 27;
         const FP64_GLOBAL_ATOMIC_MIN_MAX = 1 << 28;
         const FP64_LOCAL_ATOMIC_MIN_MAX = 1 << 29;
+
+        const FMA = 1 << 30;
     }
 }
 

@@ -26,13 +26,15 @@ impl Function {
             }
         }
         self.remove_unread_stores();
+        self.unify_slot_types();
         let slots = promotable_slots(self);
         if !slots.is_empty() {
             let joins = Joins::new(Cfg::new(self));
-            for accesses in slots.values() {
+            let mut gone = EntitySet::new();
+            for accesses in slots.values().take_while(|_| !joins.is_spent()) {
                 self.forward_stores(&joins, accesses);
+                gone.extend(accesses.iter().map(|access| access.1));
             }
-            let gone = walk::set_of(slots.values().flatten().map(|access| access.1));
             self.retain_insts(|value| !gone.contains(value));
             self.apply_replacements();
             self.remove_trivial_params();
@@ -92,6 +94,35 @@ impl Function {
         self.retain_insts(|value| !unread.contains(value));
     }
 
+    /// Julia keeps the members of a union in one slot, which it stores as an integer and loads as a float.
+    fn unify_slot_types(&mut self) {
+        let slot = |f: &Self, access: &Inst| {
+            Some(f.base_and_offset(access.args[0])).filter(|slot| matches!(f[slot.0].op, Op::Alloca { .. }))
+        };
+        let is_access = |op: Op| matches!(op, Op::Load(_) | Op::Store(_));
+        let as_integers: BTreeSet<(Slot, u32)> = self
+            .find(is_access)
+            .filter(|(_, access)| accessed_type(self, access).is_int())
+            .filter_map(|(_, access)| Some((slot(self, access)?, accessed_type(self, access).bits())))
+            .collect();
+        let differs = |f: &Self, access: &Inst| {
+            let ty = accessed_type(f, access);
+            ty.is_float() && slot(f, access).is_some_and(|slot| as_integers.contains(&(slot, ty.bits())))
+        };
+        self.rewrite(
+            |f, inst| is_access(inst.op) && differs(f, inst),
+            |b, access| {
+                let Inst { op, ty, flags, args, .. } = b.f[access].clone();
+                if let Some(&stored) = args.get(1) {
+                    b.f[access].args[1] = b.bits_of(stored);
+                    return Rewrite::Keep;
+                }
+                let bits = b.flagged(op, ty.as_int(), &args, flags);
+                b.reinterpret(bits, ty).into()
+            },
+        );
+    }
+
     /// Replaces the loads of one slot. Its `accesses` are in the order of their blocks.
     fn forward_stores(&mut self, joins: &Joins, accesses: &[(Block, Value)]) {
         let (mut definitions, mut first_loads) = (Vec::<(Block, Value)>::new(), Vec::new());
@@ -108,8 +139,12 @@ impl Function {
             let value = variable.at_start(self, block);
             self.replace(load, value);
         }
-        variable.finish(self);
+        variable.finish(self, |_| false);
     }
+}
+
+fn accessed_type(f: &Function, access: &Inst) -> Type {
+    access.args.get(1).map_or(access.ty, |&stored| f[stored].ty)
 }
 
 fn promotable_slots(f: &Function) -> BTreeMap<Slot, Vec<(Block, Value)>> {
@@ -124,7 +159,7 @@ fn promotable_slots(f: &Function) -> BTreeMap<Slot, Vec<(Block, Value)>> {
             }
         }
     }
-    let ty = |&(_, access): &(Block, Value)| f[access].args.get(1).map_or(f[access].ty, |&stored| f[stored].ty);
+    let ty = |&(_, access): &(Block, Value)| accessed_type(f, &f[access]);
     let (mut mixed, mut previous) = (BTreeSet::new(), None);
     for (&(variable, offset), accesses) in &slots {
         let overlaps = previous.is_some_and(|(other, end)| other == variable && offset < end);

@@ -7,6 +7,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::dominators::{Dominators, Graph};
 use crate::ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 /// What is known of the control flow. It stays true while only parameters and arguments are added.
@@ -14,7 +15,13 @@ pub(super) struct Joins {
     predecessors: Graph,
     dominators: Dominators,
     frontiers: Graph,
+    /// How many more parameters and arguments may be made. Many values that live through a join of many ways would
+    /// need a number that is quadratic.
+    budget: Cell<usize>,
 }
+
+const BUDGET_PER_VALUE: usize = 8;
+const LEAST_BUDGET: usize = 10_000;
 
 /// A block in which a variable gets a new value, by an instruction or where ways meet.
 struct Change {
@@ -39,7 +46,17 @@ pub(super) struct Variable<'a> {
 impl Joins {
     pub fn new(cfg: Cfg) -> Self {
         let frontiers = cfg.dominators.frontiers(&cfg.predecessors);
-        Self { predecessors: cfg.predecessors, dominators: cfg.dominators, frontiers }
+        let budget = Cell::new(LEAST_BUDGET + BUDGET_PER_VALUE * cfg.f.values.len());
+        Self { predecessors: cfg.predecessors, dominators: cfg.dominators, frontiers, budget }
+    }
+
+    /// Whether further variables had better be in memory.
+    pub fn is_spent(&self) -> bool {
+        self.budget.get() == 0
+    }
+
+    fn spend(&self, count: usize) {
+        self.budget.set(self.budget.get().saturating_sub(count));
     }
 
     /// `definitions` has the value at the end of each block that sets the variable. Unless it `is_carried`, it is set
@@ -51,6 +68,7 @@ impl Joins {
         let mut blocks: Vec<Block> = ends.keys().copied().collect();
         let (mut work, mut joins) = (blocks.clone(), FxHashSet::default());
         while let Some(block) = work.pop() {
+            self.spend(self.frontiers[block].len());
             for &join in &self.frontiers[block] {
                 let is_needed = is_carried || !ends.keys().all(|&block| dominators.dominates(join, block));
                 if is_needed && joins.insert(join) && !ends.contains_key(&join) {
@@ -103,12 +121,13 @@ impl Variable<'_> {
         }
     }
 
-    /// Passes the new parameters their arguments.
-    pub fn finish(mut self, f: &mut Function) {
+    /// Passes the new parameters their arguments, and zero from a block after which the value `is_lost`.
+    pub fn finish(mut self, f: &mut Function, is_lost: impl Fn(Block) -> bool) {
         while let Some((block, param)) = self.open.pop() {
             f[block].params.push(param);
+            self.joins.spend(self.joins.predecessors[block].len());
             for same in self.joins.predecessors[block].chunk_by(|left, right| left == right) {
-                let value = self.after(f, self.last_change(same[0]));
+                let value = self.after(f, self.last_change(same[0]).filter(|_| !is_lost(same[0])));
                 for edge in f[same[0]].exit.edges.iter_mut().filter(|edge| edge.to == block) {
                     edge.args.push(value);
                 }
@@ -134,15 +153,20 @@ impl Function {
     /// Gives each use the latest definition on the way that led to it, or zero if there is none.
     /// `copies` pairs a value with further definitions of it, each in another block.
     pub fn repair_ssa(&mut self, copies: &[(Value, Value)]) {
-        self.repair(copies, false);
+        self.repair(copies, false, |_, _| false);
+    }
+
+    /// The same, where it does not matter what a value is on the ways on from a block at whose end it `is_lost`.
+    pub fn repair_ssa_unless(&mut self, copies: &[(Value, Value)], is_lost: impl Fn(Value, Block) -> bool) {
+        self.repair(copies, false, is_lost);
     }
 
     /// The same where a value may now be used in a later iteration of a loop than the one that defined it.
     pub fn repair_ssa_across_iterations(&mut self) {
-        self.repair(&[], true);
+        self.repair(&[], true, |_, _| false);
     }
 
-    fn repair(&mut self, copies: &[(Value, Value)], is_carried: bool) {
+    fn repair(&mut self, copies: &[(Value, Value)], is_carried: bool, is_lost: impl Fn(Value, Block) -> bool) {
         let cfg = Cfg::new(self);
         let mut others = FxHashMap::<Value, Vec<(Block, Value)>>::default();
         for &(original, copy) in copies {
@@ -153,17 +177,16 @@ impl Function {
             others.entry(value).or_default().push((cfg.home(value), value));
         }
         let (joins, mut found) = (Joins::new(cfg), FxHashMap::default());
-        let mut variables = Vec::new();
-        for (value, blocks) in strays {
+        for (value, blocks) in strays.into_iter().filter(|(value, _)| others[value].len() > 1 || !joins.is_spent()) {
             let mut variable = joins.variable(self[value].ty, &others[&value], is_carried);
             for block in blocks {
                 found.insert((value, block), variable.at_start(self, block));
             }
-            variables.push(variable);
+            variable.finish(self, |block| is_lost(value, block));
         }
         self.update_strays(&found);
-        for variable in variables {
-            variable.finish(self);
+        if joins.is_spent() {
+            self.repair_ssa_through_memory();
         }
     }
 

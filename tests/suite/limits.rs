@@ -16,6 +16,8 @@ pub fn tests() -> Vec<Trial> {
         nested_constant_expressions,
         huge_values,
         huge_variables,
+        a_huge_variable_with_one_byte_set,
+        values_that_live_through_many_exits,
         code_growth,
         a_call_tree_that_doubles_at_each_level,
         a_chain_of_100_000_blocks,
@@ -125,6 +127,28 @@ fn huge_variables() {
     let stores = repeat(100, |this, _| format!("store volatile i8 1, ptr addrspace(1) @g{this}"));
     let variables = repeat(100, |this, _| format!("@g{this} = addrspace(1) global [250000000 x i8] zeroinitializer"));
     assert_refused(kernel(&stores, &variables), &["limit"]);
+}
+
+fn a_huge_variable_with_one_byte_set() {
+    let body = "%q = getelementptr i8, ptr addrspace(1) @g, i64 %n\n store i8 1, ptr addrspace(1) %q";
+    let variable = "@g = addrspace(1) global { [250000000 x i8], i8 } { [250000000 x i8] zeroinitializer, i8 1 }";
+    assert!(must(capped(kernel(body, variable)).success()).len() < 2000);
+}
+
+/// A phi for each value with an operand for each exit would make the output grow a hundredfold.
+fn values_that_live_through_many_exits() {
+    let size = |count: usize| {
+        let checks = repeat(count, |this, _| {
+            format!(
+                "%v{this} = load volatile i64, ptr addrspace(1) %p\n %c{this} = icmp ult i64 %v{this}, %n
+                br i1 %c{this}, label %b{this}, label %fail\nb{this}:"
+            )
+        });
+        let uses = repeat(count, |this, _| format!("store volatile i64 %v{this}, ptr addrspace(1) %p"));
+        let body = format!("{checks}call void @_Z7barrierj(i32 1)\n{uses}br label %fail\nfail:");
+        must(capped(kernel(&body, "declare void @_Z7barrierj(i32)")).success()).len()
+    };
+    assert!(size(1000) < 11 * size(100));
 }
 
 fn code_growth() {

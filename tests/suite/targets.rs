@@ -1,7 +1,7 @@
 //! The output uses no more than the caller allowed, and is still right.
 
 use harness::corpus::{self, Case};
-use harness::{Trial, must};
+use harness::{Platform, Trial, must};
 use rspirv::spirv::{Op, StorageClass};
 
 use crate::support::{Spirv, assert_says, cases, kernel, llvm, refusal};
@@ -44,9 +44,9 @@ pub fn tests() -> Vec<Trial> {
     tests
 }
 
-/// Output for a GPU lacks the barriers that PoCL's CPU device needs to get this case right, and would pay for them.
+/// Output for a GPU lacks what PoCL's CPU device needs after an exit before a barrier. Other platforms run it.
 fn needs_pocl_workarounds(name: &str) -> bool {
-    name.ends_with("barrier_checked_scan")
+    Platform::current() == Platform::Pocl && (name.contains("/barrier_") || name.ends_with("field_dims"))
 }
 
 /// The validator goes by the version in the header.

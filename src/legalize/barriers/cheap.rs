@@ -1,6 +1,7 @@
 //! The cheap form: a work-item that has left follows the group's control flow, with a flag that skips its work.
 
 use super::plan::{Plan, Rejoin};
+use crate::analysis::cfg;
 use crate::ir::*;
 use crate::transform::rounds::Vote;
 use crate::transform::stamps::Stamps;
@@ -10,6 +11,8 @@ pub fn apply(module: &mut Module, f: &mut Function, plan: &Plan) {
     let end = f.add_block(&[]);
     f.at(end).ret(&[]);
     let mut copies: Vec<(Value, Value)> = plan.rejoins.iter().map(|it| (alive, rejoin(f, it))).collect();
+    let homes = cfg::homes(f);
+    let have_left = walk::set_of(copies.iter().map(|copy| homes[copy.1]));
     for block in plan.followed.iter() {
         if plan.ahead.contains(block) {
             guard(f, plan, block, alive);
@@ -32,7 +35,8 @@ pub fn apply(module: &mut Module, f: &mut Function, plan: &Plan) {
     let first = [f.constant(Type::BOOL, 1), f.constant(Type::I32, 0)];
     f.at(Function::ENTRY).jump(start, &first);
     f.hoist_allocas();
-    f.repair_ssa(&copies);
+    let is_own = |value: Value| value < alive && !plan.shared.contains(value);
+    f.repair_ssa_unless(&copies, |value, block| have_left.contains(block) && is_own(value));
 }
 
 /// Lets exits run a copy of their code and go to where the others will be. Returns the flag's new value.

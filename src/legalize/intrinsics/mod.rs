@@ -9,8 +9,10 @@ pub mod float;
 
 use crate::ir::{Intrinsic::*, *};
 use crate::report::Report;
+use crate::target::{Features, Target};
 
-pub fn run(module: &mut Module, report: &mut Report) {
+pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
+    let has_fma = target.has(Features::FMA);
     for f in &mut module.functions {
         let count = f.rewrite(
             |_, inst| matches!(inst.op, Op::Intrinsic(_)),
@@ -18,11 +20,14 @@ pub fn run(module: &mut Module, report: &mut Report) {
                 let Inst { op: Op::Intrinsic(intrinsic), ty, flags, args, .. } = b.f[value].clone() else {
                     return Rewrite::Keep;
                 };
+                if intrinsic == MulAdd && has_fma && ty.bits() > 16 {
+                    return b.math(Math::fma, &args).into();
+                }
                 expand(b, intrinsic, ty, &args, flags).into()
             },
         );
         report.changed("intrinsics expanded", count);
-        report.changed("multiplications fused", float::fuse(f));
+        report.changed("multiplications fused", if has_fma { float::fuse(f) } else { 0 });
     }
 }
 
@@ -54,7 +59,6 @@ fn expand(b: &mut Builder, intrinsic: Intrinsic, ty: Type, args: &[Value], flags
         BitReverse => bits::reverse(b, x, 1),
         FloatToIntSat(signed) => float::to_int_saturating(b, x, ty, signed),
         Minimum | Maximum | MinimumNum | MaximumNum => float::extreme(b, intrinsic, x, y, flags),
-        MulAdd if ty.bits() > 16 => b.math(Math::fma, args),
         MulAdd => {
             let product = b.binary(Op::FMul, x, y);
             b.binary(Op::FAdd, product, args[2])

@@ -50,7 +50,7 @@ fn arithmetic(table: &mut Table, t: Type) {
     table.tolerance = 0.0;
 }
 
-fn fused(table: &mut Table, t: Type) {
+pub fn fused(table: &mut Table, t: Type) {
     let mut rows = triples(&t.edges(), &t.edges());
     // Products that are ties, with a tiny addend; and addends that cancel all but the product's rounding error.
     let half = t.precision() / 2;

@@ -9,13 +9,14 @@ mod narrow_floats;
 mod narrow_quotients;
 mod sub_groups;
 mod table;
+mod without_fma;
 mod work_items;
 
 use crate::number::Type;
 
 pub fn tests() -> Vec<harness::Trial> {
     let numbers = [conversions::tests, floats::tests, integers::tests, narrow_floats::tests, narrow_quotients::tests];
-    let calls = [atomics::tests, builtins::tests, sub_groups::tests, work_items::tests];
+    let calls = [atomics::tests, builtins::tests, sub_groups::tests, without_fma::tests, work_items::tests];
     numbers.iter().chain(&calls).flat_map(|topic| topic()).collect()
 }
 
