@@ -168,13 +168,9 @@ impl Target {
         !matches!(self.driver, Driver::Generic | Driver::IntelCpu | Driver::Rusticl)
     }
 
-    /// Whether the driver may cut a global id to 32 bits.
-    pub fn may_narrow_global_ids(&self) -> bool {
-        matches!(self.driver, Driver::Generic | Driver::IntelCpu)
-    }
-
-    /// Whether the driver may change the order of a loop's float operations unasked.
-    pub fn may_reorder_sums(&self) -> bool {
+    /// Whether the driver may be Intel's CPU runtime, whose vectorizer reorders float sums, cuts global ids to 32 bits,
+    /// and mixes up private arrays.
+    pub fn may_vectorize_wrongly(&self) -> bool {
         matches!(self.driver, Driver::Generic | Driver::IntelCpu)
     }
 

@@ -16,14 +16,13 @@
 //! | a volatile store | does not vectorize across work-items, which share the arrays of callees |
 //! | a second exit from each loop | adds no barrier before a lone exit, which its optimizer may let some pass by |
 
-use super::varying_zero;
+use super::{private_arrays, varying_zero};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::loops::LoopData;
-use crate::analysis::memory::{Memory, Uses};
 use crate::ir::*;
 
 pub fn add(f: &mut Function) {
-    let variables = variables_in_memory(f);
+    let variables = private_arrays::in_memory(f);
     let (body, detour) = (f.split_block(Function::ENTRY, 0), f.add_block(&[]));
     let mut b = f.at(Function::ENTRY);
     // There is at least one group along each axis, which the driver's optimizer does not know.
@@ -39,13 +38,6 @@ pub fn add(f: &mut Function) {
     }
     fill(&mut f.at(detour), variables);
     f.hoist_allocas();
-}
-
-/// The private variables that the driver may not turn into values.
-fn variables_in_memory(f: &Function) -> Vec<Value> {
-    let memory = Memory::new(f);
-    let is_plain = |variable: Value| (Uses::LOADED | Uses::STORED).contains(memory.uses(variable));
-    f.find(|op| matches!(op, Op::Alloca { .. })).map(|it| it.0).filter(|&it| !is_plain(it)).collect()
 }
 
 fn loops_with_barriers(f: &Function) -> Vec<LoopData> {

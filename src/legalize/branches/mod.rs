@@ -15,6 +15,7 @@
 
 mod detour;
 mod global_ids;
+mod private_arrays;
 mod short_sub_groups;
 mod sums;
 
@@ -26,14 +27,12 @@ use crate::report::Report;
 use crate::target::Target;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
-    if target.may_reorder_sums() {
-        report.changed("float sums kept in order", module.functions.iter_mut().map(sums::hide).sum());
-    }
-    if target.may_narrow_global_ids() {
-        report.changed(
-            "global ids computed from their parts",
-            module.functions.iter_mut().map(global_ids::compute).sum(),
-        );
+    if target.may_vectorize_wrongly() {
+        for f in &mut module.functions {
+            report.changed("float sums kept in order", sums::hide(f));
+            report.changed("global ids computed from their parts", global_ids::compute(f));
+            report.changed("private arrays kept in one piece", private_arrays::keep_addresses(f));
+        }
     }
     if target.needs_plain_barriers() {
         steer_pocl(module, report);
@@ -69,6 +68,12 @@ fn may_loop(f: &Function) -> bool {
 
 fn may_take_lock(op: Op) -> bool {
     matches!(op, Op::Atomic(kind, ..) if kind != Atomic::Store)
+}
+
+/// Intel's CPU runtime does not know that this is zero. A driver that knows a bound on the group's size folds it.
+fn uniform_zero(b: &mut Builder) -> Value {
+    let size = b.built_in(BuiltIn::WorkgroupSize, 0);
+    b.lshr(size, 32)
 }
 
 /// PoCL takes this to differ between work-items. It folds it only once the loops over them stand.

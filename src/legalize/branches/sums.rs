@@ -4,9 +4,8 @@
 //! ```text
 //! loop { sum = sum + x }      =>      loop { sum = (sum + x) | (group size >> 32) }
 //! ```
-//!
-//! A driver that knows the group's size, or a bound on it, folds that away.
 
+use super::uniform_zero;
 use crate::analysis::cfg::Cfg;
 use crate::ir::*;
 
@@ -56,8 +55,7 @@ fn may_be_sum(f: &Function, value: Value) -> bool {
 }
 
 fn disguised(b: &mut Builder, value: Value) -> Value {
-    let (size, bits) = (b.built_in(BuiltIn::WorkgroupSize, 0), b.bits_of(value));
-    let zero = b.lshr(size, 32);
+    let (zero, bits) = (uniform_zero(b), b.bits_of(value));
     let zero = b.unsigned(zero, b.ty(bits));
     let bits = b.or(bits, zero);
     b.reinterpret(bits, b.ty(value))
