@@ -10,6 +10,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::dominators::{Graph, reversed};
 use crate::analysis::loops::cycles;
 use crate::ir::*;
+use crate::legalize::branches::uniform_zero;
 use std::collections::BTreeMap;
 
 /// A block at which a cycle can be entered, and the edges to it that close no loop of its own.
@@ -73,7 +74,12 @@ fn add_head(f: &mut Function, entries: &[Entry]) {
         cases.extend((number > 0).then(|| f.constant(Type::I32, number)));
         places.push(own);
     }
-    f.at(head).exit(ExitKind::Switch, &cases, targets);
+    // Else the driver's optimizer lets each edge pass by the head again.
+    let mut b = f.at(head);
+    let zero = uniform_zero(&mut b);
+    let zero = b.unsigned(zero, Type::I32);
+    cases[0] = b.add(cases[0], zero);
+    b.exit(ExitKind::Switch, &cases, targets);
     for ((entry, places), number) in entries.iter().zip(places).zip(0..) {
         for &(from, index) in &entry.edges {
             let mut edge = f.idle_edge(head);
