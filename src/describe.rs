@@ -1,10 +1,11 @@
 //! What `inspect` answers: the kernels, what they need from a device, and what the passes changed.
 
-use crate::ir::{Function, FunctionId, Module, Space};
+use crate::ir::{Function, FunctionId, Loc, Module, Space};
 use crate::pipeline::{PASSES, Pass};
-use crate::report::Report;
+use crate::report::{Frame, Remark, Report};
 use crate::spirv::Binary;
 use crate::target::Target;
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use std::fmt::Write;
 
@@ -21,16 +22,33 @@ fn argument(f: &Function, index: usize) -> Value {
     })
 }
 
-fn kernel(module: &Module, id: FunctionId) -> Value {
+fn remark(remark: &Remark, trace: impl Fn(Loc) -> Vec<Frame>) -> Value {
+    let frame = |it: Frame| json!({ "function": it.function, "file": it.file, "line": it.line });
+    let frames = trace(remark.loc).into_iter().filter(|it| !it.file.is_empty());
+    json!({ "what": remark.what, "calls": frames.map(frame).collect::<Value>() })
+}
+
+fn kernel(module: &Module, id: FunctionId, remarks: Vec<Value>) -> Value {
     let locals = module.globals_of(id).into_iter().map(|global| &module[global]).filter(|it| it.space == Space::Local);
     json!({
         "name": module[id].name,
         "local_memory": locals.fold(0u64, |end, global| end.next_multiple_of(global.align.into()) + global.size),
         "arguments": (0..module[id].params().len()).map(|index| argument(&module[id], index)).collect::<Value>(),
+        "remarks": remarks,
     })
 }
 
-pub fn json(module: &Module, binary: &Binary, target: &Target, report: &Report) -> Value {
+pub fn json(
+    module: &Module,
+    binary: &Binary,
+    target: &Target,
+    report: &Report,
+    trace: impl Fn(Loc) -> Vec<Frame>,
+) -> Value {
+    let mut remarks = FxHashMap::<&str, Vec<Value>>::default();
+    for it in &report.remarks {
+        remarks.entry(&it.kernel).or_default().push(remark(it, &trace));
+    }
     let pass = |&Pass { name, .. }: &Pass| {
         let changes = report.changes.iter().filter(|change| change.pass == name);
         json!({ "name": name, "changes": changes.map(|it| json!({ "what": it.what, "count": it.count })).collect::<Value>() })
@@ -39,7 +57,7 @@ pub fn json(module: &Module, binary: &Binary, target: &Target, report: &Report) 
         "spirv_version": format!("1.{}", target.version.0),
         "capabilities": binary.capabilities.iter().map(|it| format!("{it:?}")).collect::<Value>(),
         "extensions": binary.extensions,
-        "kernels": module.kernels().map(|id| kernel(module, id)).collect::<Value>(),
+        "kernels": module.kernels().map(|id| kernel(module, id, remarks.remove(&*module[id].name).unwrap_or_default())).collect::<Value>(),
         "passes": PASSES.iter().map(pass).collect::<Value>(),
     })
 }
@@ -61,6 +79,12 @@ pub fn text(facts: &Value) -> String {
             let passing = if argument["by_value"] == true { "by value".into() } else { space };
             let label = format!("argument {index} {name}");
             _ = writeln!(text, "  {}: {ty}, {size} bytes, alignment {alignment}, {passing}", label.trim_end());
+        }
+        for remark in items(&kernel["remarks"]) {
+            _ = writeln!(text, "  {}", plain(&remark["what"]));
+            for call in items(&remark["calls"]) {
+                _ = writeln!(text, "    in {} at {}:{}", plain(&call["function"]), plain(&call["file"]), call["line"]);
+            }
         }
     }
     text += "\nchanges\n";

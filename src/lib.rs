@@ -1,6 +1,7 @@
 //! A SPIR-V back end for Julia's GPU compiler: LLVM bitcode in, SPIR-V for OpenCL and Level Zero out.
 
 mod analysis;
+mod cpu;
 mod describe;
 mod error;
 mod ffi;
@@ -89,7 +90,7 @@ fn run(input: &[u8], options: &Options, product: Product) -> Result<Output, Erro
         Product::Spirv => emit().bytes,
         Product::Text => ir::print::module(&module).into_bytes(),
         Product::Description => {
-            let facts = describe::json(&module, &emit(), target, &report);
+            let facts = describe::json(&module, &emit(), target, &report, |loc| lines.trace(loc));
             if options.json { format!("{facts:#}\n") } else { describe::text(&facts) }.into_bytes()
         }
     };

@@ -1,5 +1,6 @@
 //! The passes, in the order they run.
 
+use crate::cpu;
 use crate::ir::Module;
 use crate::legalize::*;
 use crate::optimize;
@@ -12,6 +13,12 @@ pub struct Settings {
     pub target: Target,
     pub no_optimize: bool,
     pub general_exits: bool,
+}
+
+impl Settings {
+    fn for_cpu(&self) -> cpu::Options<'_> {
+        cpu::Options { target: &self.target, optimize: !self.no_optimize, always_general: self.general_exits }
+    }
 }
 
 pub struct Pass {
@@ -38,10 +45,14 @@ pub const PASSES: &[Pass] = &[
     pass("integers", |module, _, report| integers::run(module, report)),
     pass("exits", |module, _, report| exits::run(module, report)),
     pass("simplify", |module, _, report| optimize::simplify::run(module, report)).when(|it| !it.no_optimize),
-    pass("barriers", |module, it, report| barriers::run(module, &it.target, it.general_exits, report)),
+    pass("barriers", |module, it, report| barriers::run(module, &it.target, it.general_exits, report))
+        .when(|it| !it.target.runs_groups_as_loops()),
     pass("spaces", |module, it, report| spaces::run(module, &it.target, report)),
-    pass("drivers", |module, it, report| drivers::run(module, &it.target, report)),
     pass("optimize", |module, it, report| optimize::run(module, &it.target, report)).when(|it| !it.no_optimize),
+    pass("cpu", |module, it, report| cpu::run(module, it.for_cpu(), report))
+        .when(|it| it.target.runs_groups_as_loops()),
+    pass("drivers", |module, it, report| drivers::run(module, &it.target, report)),
+    pass("elements", |module, _, _| optimize::elements::run(module)).when(|it| !it.no_optimize),
     pass("branches", |module, it, report| branches::run(module, &it.target, report)),
 ];
 

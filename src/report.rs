@@ -30,8 +30,17 @@ pub struct Change {
     pub count: usize,
 }
 
+/// What was done to a kernel, or what stood in the way.
+#[derive(PartialEq)]
+pub struct Remark {
+    pub kernel: String,
+    pub what: String,
+    pub loc: Loc,
+}
+
 #[derive(Default)]
 pub struct Report {
+    pub remarks: Vec<Remark>,
     pub errors: Vec<(Refusal, Loc)>,
     pub changes: Vec<Change>,
     /// The pass that is running.
@@ -47,6 +56,13 @@ impl Report {
         let repeats = self.errors.iter().filter(|(known, _)| *known == refusal).count();
         if repeats < MAX_PLACES && self.errors.len() < MAX_ERRORS {
             self.errors.push((refusal, loc));
+        }
+    }
+
+    pub fn remark(&mut self, kernel: &str, what: impl Into<String>, loc: Loc) {
+        let remark = Remark { kernel: kernel.to_owned(), what: what.into(), loc };
+        if self.remarks.last() != Some(&remark) {
+            self.remarks.push(remark);
         }
     }
 

@@ -149,12 +149,31 @@ impl Target {
 
     /// Whether the driver may take an operation of one sub-group for a barrier of the whole group.
     pub fn may_meet_as_a_group(&self) -> bool {
-        matches!(self.driver, Driver::Generic | Driver::Pocl | Driver::IntelCpu)
+        self.driver == Driver::Generic
     }
 
     /// Whether one core runs a group's work-items in turn, from barrier to barrier.
     pub fn runs_groups_as_loops(&self) -> bool {
         matches!(self.driver, Driver::Pocl | Driver::IntelCpu)
+    }
+
+    /// Whether a work-item that returns at once still takes an iteration of the driver's loop.
+    pub fn visits_idle_items(&self) -> bool {
+        self.driver == Driver::Pocl
+    }
+
+    /// The size of a sub-group on a CPU, if the kernel requires none. `None` if it is the group's width.
+    pub fn usual_sub_group_size(&self) -> Option<u32> {
+        (self.driver == Driver::IntelCpu).then_some(16)
+    }
+
+    pub fn can_require_sub_group_size(&self) -> bool {
+        self.version >= Version(1)
+    }
+
+    /// Whether functions such as `tanh` round a vector's lanes as they round a scalar. PoCL's do not.
+    pub fn has_same_math_for_vectors(&self) -> bool {
+        self.driver == Driver::IntelCpu
     }
 
     /// Whether a work-item waits for a load only when it uses the value.

@@ -65,6 +65,13 @@ impl<'a> Control<'a> {
     }
 }
 
+/// A guess: the code from `start` on calls or prints something, before it has any choice.
+pub fn reports_error(f: &Function, start: Block) -> bool {
+    let next = |&block: &Block| (f[block].exit.kind == ExitKind::Jump).then(|| f[block].exit.edges[0].to);
+    let mut insts = std::iter::successors(Some(start), next).take(4).flat_map(|block| &f[block].insts);
+    insts.any(|&it| matches!(f[it].op, Op::Call(_) | Op::PRINTF | Op::Atomic(..)))
+}
+
 /// The blocks without a successor, and the last latch of each cycle from which none of those can be reached.
 fn last_blocks(cfg: &Cfg, successors: &Graph, predecessors: &Graph) -> Vec<Block> {
     let mut last: Vec<Block> = cfg.order().iter().copied().filter(|&block| successors[block].is_empty()).collect();

@@ -14,7 +14,7 @@ pub fn live_at(
 ) -> Option<SecondaryMap<Block, Vec<Value>>> {
     let (f, mut uses) = (cfg.f, Vec::new());
     for &block in cfg.order() {
-        let operands = f[block].insts.iter().flat_map(|&it| f[it].args.iter().copied()).chain(f[block].exit.operands());
+        let operands = f.operands(block);
         uses.extend(operands.filter(|&used| !f[used].op.is_constant() && matters(used)).map(|used| (used, block)));
     }
     uses.sort_unstable();

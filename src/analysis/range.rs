@@ -50,6 +50,30 @@ fn bound(f: &Function, value: Value, depth: usize) -> Option<u64> {
     (bound < ty.sign_bit()).then_some(bound)
 }
 
+/// The bits that an integer may have set.
+pub fn possible_bits(f: &Function, value: Value) -> u64 {
+    bits_within(f, value, MAX_DEPTH)
+}
+
+fn bits_within(f: &Function, value: Value, depth: usize) -> u64 {
+    let Inst { op, ty, ref args, .. } = f[value];
+    let of = |index: usize| depth.checked_sub(1).map_or(u64::MAX, |depth| bits_within(f, args[index], depth));
+    let from = |lowest: u32| u64::MAX.checked_shl(lowest).unwrap_or(0);
+    let constant = args.get(1).and_then(|&right| f.bits(right)).filter(|&it| it < 64);
+    let bits = match (op, constant) {
+        (Op::Const(bits), _) => bits,
+        (Op::And, _) => of(0) & of(1),
+        (Op::Or | Op::Xor, _) => of(0) | of(1),
+        (Op::ZExt | Op::Trunc, _) => of(0) & f[args[0]].ty.mask(),
+        (Op::Shl, Some(count)) => of(0) << count,
+        (Op::LShr, Some(count)) => (of(0) & ty.mask()) >> count,
+        (Op::Add | Op::Sub, _) => from((of(0) | of(1)).trailing_zeros()),
+        (Op::Mul, _) => from(of(0).trailing_zeros() + of(1).trailing_zeros()),
+        _ => u64::MAX,
+    };
+    bits & ty.mask()
+}
+
 /// Whether a simple loop goes round only a few times whatever the data, by the branches that `count`.
 pub fn is_short(cfg: &Cfg, id: Loop, counts: impl Fn(Block) -> bool) -> bool {
     let (f, loops) = (cfg.f, cfg.loops());
@@ -139,5 +163,6 @@ mod tests {
         let low = b.and(unknown, 15);
         let (scaled, sum) = (b.mul(low, 4), b.add(low, unknown));
         assert_eq!([scaled, sum].map(|value| at_most(&f, value)), [Some(60), None]);
+        assert_eq!([low, scaled, sum].map(|value| possible_bits(&f, value)), [15, !3, !0]);
     }
 }

@@ -166,7 +166,7 @@ impl Builder<'_> {
 
     pub fn cmp(&mut self, cmp: Cmp, left: Value, right: impl Operand) -> Value {
         let right = right.value(self, self.ty(left));
-        self.op(Op::ICmp(cmp), Type::BOOL, &[left, right])
+        self.op(Op::ICmp(cmp), Type::BOOL.like(self.ty(left)), &[left, right])
     }
 
     pub fn fcmp(&mut self, cmp: FloatCmp, left: Value, right: impl Operand) -> Value {
@@ -182,6 +182,12 @@ impl Builder<'_> {
         let ty = self.ty(then);
         let otherwise = otherwise.value(self, ty);
         self.op(Op::Select, ty, &[condition, then, otherwise])
+    }
+
+    /// The smaller of two unsigned numbers.
+    pub fn minimum(&mut self, left: Value, right: Value) -> Value {
+        let is_less = self.cmp(Cmp::Ult, left, right);
+        self.select(is_less, left, right)
     }
 
     /// Extends or truncates an integer.
@@ -323,6 +329,15 @@ impl Builder<'_> {
         then(self);
         self.jump(join, &[]);
         self.enter(join);
+    }
+
+    /// Counts from `start`, which must be below `end`.
+    pub fn for_range(&mut self, start: Value, end: Value, step: impl Operand, body: impl FnOnce(&mut Self, Value)) {
+        self.do_while(&[start], |b, count| {
+            body(b, count[0]);
+            let next = b.add(count[0], step);
+            (b.cmp(Cmp::Ult, next, end), smallvec![next])
+        });
     }
 
     /// Runs `body` on a state until the condition that it returns is false, and gives the last state.

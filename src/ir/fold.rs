@@ -41,6 +41,7 @@ impl Builder<'_> {
     pub fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         match *args {
             [value] if op == Op::Alias => Some(value),
+            [first, ..] if ty.is_vector() || self.ty(first).is_vector() => self.fold_vector(op, ty, args),
             [value] => self.fold_cast(op, ty, value),
             [left, right] => self.fold_binary(op, ty, left, right),
             [condition, then, otherwise] if matches!(op, Op::Select) => match self.f[condition].op {
@@ -48,6 +49,16 @@ impl Builder<'_> {
                 Op::Const(_) => Some(then),
                 _ => (then == otherwise).then_some(then),
             },
+            _ => None,
+        }
+    }
+
+    fn fold_vector(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        match (op, self.f[args[0]].op) {
+            (Op::Splat | Op::Lane, Op::Const(bits)) => Some(self.constant(ty, bits)),
+            (Op::Lane, Op::Splat) => Some(self.f[args[0]].args[0]),
+            (Op::Or, Op::Const(0)) | (Op::Select, Op::Const(1)) => Some(args[1]),
+            (Op::ZExt, _) if self.ty(args[0]) == ty => Some(args[0]),
             _ => None,
         }
     }

@@ -51,6 +51,8 @@ pub struct BlockData {
     pub params: Values,
     pub insts: Vec<Value>,
     pub exit: Exit,
+    /// A hint that few work-items come here.
+    pub is_rare: bool,
 }
 
 #[derive(Clone, Default)]
@@ -165,7 +167,8 @@ impl Function {
         param
     }
 
-    fn intern(&mut self, op: Op, ty: Type) -> Value {
+    /// The value of a constant or a global.
+    pub fn intern(&mut self, op: Op, ty: Type) -> Value {
         let key_of = |op, ty| match op {
             Op::Const(bits) => Some((bits, false, ty)),
             Op::Global(id) => Some((id.index() as u64, true, ty)),
@@ -189,7 +192,7 @@ impl Function {
 
     /// A constant from a function that gives its bits, 64 at a time.
     pub fn constant_from(&mut self, ty: Type, limb: impl Fn(u32) -> u64) -> Value {
-        if ty.bits() <= 64 {
+        if ty.lane().bits() <= 64 {
             return self.intern(Op::Const(limb(0) & ty.mask()), ty);
         }
         let masked = |index: u32| limb(index) & Type::int(ty.bits() - 64 * index).mask();
@@ -268,6 +271,11 @@ impl Function {
     pub fn calls(&self) -> impl Iterator<Item = (Value, FunctionId)> + '_ {
         self.find(|op| matches!(op, Op::Call(_)))
             .filter_map(|(value, inst)| if let Op::Call(callee) = inst.op { Some((value, callee)) } else { None })
+    }
+
+    /// The values that a block's instructions and its exit use.
+    pub fn operands(&self, block: Block) -> impl Iterator<Item = Value> + '_ {
+        self[block].insts.iter().flat_map(|&it| self[it].args.iter().copied()).chain(self[block].exit.operands())
     }
 
     /// Calls `visit` for every use of a value.

@@ -7,6 +7,7 @@ mod function;
 mod op;
 pub mod print;
 mod types;
+mod vectors;
 pub mod verify;
 pub mod walk;
 

@@ -51,6 +51,13 @@ pub enum Op {
     IntToPtr,
     SpaceCast,
 
+    /// A vector with its argument in every lane.
+    Splat,
+    /// Arguments: vector, 64-bit lane.
+    Lane,
+    /// Arguments: vector, the lane's new value, 64-bit lane.
+    WithLane,
+
     /// A pointer plus a 64-bit number of bytes.
     PtrAdd,
     /// A pointer plus a 64-bit number of elements of this size. No analysis knows it, so it is made last.

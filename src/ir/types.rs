@@ -1,4 +1,4 @@
-//! Types. There are only scalars: the importer takes aggregates and vectors apart.
+//! Types. The importer takes aggregates and vectors apart, so there are only scalars until the `cpu` pass.
 
 /// The numbers are LLVM's address spaces. Until the `spaces` pass has run, `Private` can point anywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +21,12 @@ pub enum Type {
     Ptr(Space),
     /// The several results of a call, which [`Op::Extract`](super::Op::Extract) takes apart.
     Tuple,
+    /// `bits` is the size of one lane. A constant has the same value in each.
+    Vector {
+        bits: u8,
+        is_float: bool,
+        lanes: u8,
+    },
 }
 
 impl Type {
@@ -41,6 +47,36 @@ impl Type {
             Self::Half | Self::BFloat => 16,
             Self::Float => 32,
             Self::Double | Self::Ptr(_) => 64,
+            Self::Vector { bits, lanes, .. } => u32::from(bits) * u32::from(lanes),
+        }
+    }
+
+    /// A vector of a legal scalar. Pointers become integers.
+    pub fn times(self, lanes: u8) -> Self {
+        if lanes == 1 { self } else { Self::Vector { bits: self.bits() as u8, is_float: self.is_float(), lanes } }
+    }
+
+    /// A scalar, with as many lanes as `other`.
+    pub fn like(self, other: Self) -> Self {
+        self.times(other.lanes())
+    }
+
+    pub fn lanes(self) -> u8 {
+        if let Self::Vector { lanes, .. } = self { lanes } else { 1 }
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.lanes() > 1
+    }
+
+    /// The type of a vector's lanes, or a scalar itself.
+    pub fn lane(self) -> Self {
+        match self {
+            Self::Vector { bits, is_float: false, .. } => Self::Int(bits.into()),
+            Self::Vector { bits: 16, .. } => Self::Half,
+            Self::Vector { bits: 32, .. } => Self::Float,
+            Self::Vector { .. } => Self::Double,
+            scalar => scalar,
         }
     }
 
@@ -51,7 +87,7 @@ impl Type {
 
     /// All ones in the type's low 64 bits.
     pub fn mask(self) -> u64 {
-        u64::MAX >> (64 - self.bits().clamp(1, 64))
+        u64::MAX >> (64 - self.lane().bits().clamp(1, 64))
     }
 
     /// The type that holds this one in memory.
@@ -104,7 +140,7 @@ impl Type {
     }
 
     pub fn sign_bit(self) -> u64 {
-        1 << (self.bits() - 1)
+        1 << (self.lane().bits() - 1)
     }
 
     pub fn infinity(self) -> u64 {

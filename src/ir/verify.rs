@@ -39,11 +39,30 @@ fn function(module: &Module, f: &Function) -> Result<(), String> {
 }
 
 fn instruction(module: &Module, f: &Function, inst: &Inst) -> bool {
+    let (ty, args) = (inst.ty, f.types(&inst.args));
+    if ty.is_vector() || args.iter().any(|arg| arg.is_vector()) {
+        return vector_instruction(module, inst, &args);
+    }
+    signature_fits(module, inst, ty, &args)
+}
+
+fn vector_instruction(module: &Module, inst: &Inst, args: &[Type]) -> bool {
+    let (ty, lanes): (Type, Vec<Type>) = (inst.ty, args.iter().map(|arg| arg.lane()).collect());
+    match (inst.op, args) {
+        (Op::Splat, &[x]) => x == ty.lane(),
+        (Op::Lane, &[x, Type::I64]) => x.lane() == ty,
+        (Op::WithLane, &[x, y, Type::I64]) => x == ty && y == ty.lane(),
+        (Op::Bitcast, &[x]) if x.lanes() != ty.lanes() => x.bits() == ty.bits(),
+        (Op::Load(_) | Op::Store(_), _) => signature_fits(module, inst, ty.lane(), &lanes),
+        _ => args.iter().all(|arg| arg.lanes() == ty.lanes()) && signature_fits(module, inst, ty.lane(), &lanes),
+    }
+}
+
+fn signature_fits(module: &Module, inst: &Inst, ty: Type, args: &[Type]) -> bool {
     use Op::*;
     use Type::{Ptr, Void};
-    let (ty, args) = (inst.ty, f.types(&inst.args));
     let storable = |ty: Type| ty.is_native_int() || ty.is_float() || ty.is_ptr();
-    let signature_fits = match (inst.op, &args[..]) {
+    let fits = match (inst.op, args) {
         (And | Or | Xor, &[x, y]) => ty.is_int() && x == ty && y == ty,
         (Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr, &[x, y]) => {
             ty.is_native_int() && x == ty && y == ty
@@ -82,9 +101,9 @@ fn instruction(module: &Module, f: &Function, inst: &Inst) -> bool {
             let callee = &module[callee];
             let result =
                 if callee.returns.len() > 1 { Type::Tuple } else { callee.returns.first().copied().unwrap_or(Void) };
-            ty == result && callee.kernel.is_none() && callee.types(callee.params()) == args
+            ty == result && callee.kernel.is_none() && callee.types(callee.params())[..] == *args
         }
         _ => false,
     };
-    signature_fits && is_legal(ty) && args.iter().all(|&arg| is_legal(arg))
+    fits && is_legal(ty) && args.iter().all(|&arg| is_legal(arg))
 }

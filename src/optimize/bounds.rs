@@ -9,6 +9,7 @@
 
 use crate::analysis::affine::{Counter, Slope, Test};
 use crate::analysis::cfg::Cfg;
+use crate::analysis::control::reports_error;
 use crate::analysis::loops::Loop;
 use crate::ir::*;
 use crate::transform::speculate::{Copies, rebuild};
@@ -68,6 +69,7 @@ pub fn run(f: &mut Function, waits: impl Fn(Op) -> bool) -> Settled {
             let exit = &mut f[fast.blocks[&check.block]].exit;
             *exit = Exit::jump(exit.edges.remove(check.staying_edge));
         }
+        f[plan.body[0]].is_rare = true;
         copies.extend(fast.pairs());
         settled.checks += plan.checks.len();
         settled.slow_counters.push(plan.counter.param);
@@ -98,12 +100,12 @@ fn plan(cfg: &Cfg, id: Loop, waits: impl Fn(Op) -> bool) -> Option<Plan> {
     })
 }
 
-/// A guess: the way out calls something and returns, with no further choice.
+/// An error that is not reported leaves nothing but jumps to the end.
 fn is_error(f: &Function, start: Block) -> bool {
     let next = |&block: &Block| (f[block].exit.kind == ExitKind::Jump).then(|| f[block].exit.edges[0].to);
-    let way = || std::iter::successors(Some(start), next).take(4);
-    way().flat_map(|block| &f[block].insts).any(|&it| matches!(f[it].op, Op::Call(_) | Op::PRINTF | Op::Atomic(..)))
-        || way().all(|block| f[block].insts.is_empty() && f[block].exit.edges.len() < 2) && way().count() > 1
+    let way: Vec<Block> = std::iter::successors(Some(start), next).take(4).collect();
+    let is_idle = |&block: &Block| f[block].insts.is_empty() && f[block].exit.edges.len() < 2;
+    reports_error(f, start) || (way.len() > 1 && way.iter().all(is_idle))
 }
 
 fn limit(cfg: &Cfg, id: Loop, counter: &Counter, (block, staying): (Block, usize)) -> Option<Limit> {

@@ -7,7 +7,11 @@
 
 use crate::ir::*;
 
-pub fn run(f: &mut Function) {
+pub fn run(module: &mut Module) {
+    module.functions.iter_mut().for_each(restore_sizes);
+}
+
+fn restore_sizes(f: &mut Function) {
     for value in f.value_ids() {
         let Inst { op: Op::PtrAdd, flags, ref args, .. } = f[value] else { continue };
         let Inst { op: Op::Mul, flags: product, args: ref factors, .. } = f[args[1]] else { continue };

@@ -1,7 +1,7 @@
 //! Rewrites that only make a kernel faster. Each keeps every result, bit for bit.
 
 mod bounds;
-mod elements;
+pub mod elements;
 mod prefetch;
 pub mod simplify;
 
@@ -24,7 +24,6 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
             f.sink_from_entry();
         }
     }
-    module.functions.iter_mut().for_each(elements::run);
 }
 
 fn rewrite_loops(

@@ -66,6 +66,8 @@ fn plain(inst: &Inst, first: Type) -> Option<Op> {
         (IntToPtr, _) => Op::ConvertUToPtr,
         (SpaceCast, Type::Ptr(Space::Generic)) => Op::GenericCastToPtr,
         (SpaceCast, _) => Op::PtrCastToGeneric,
+        (Lane, _) => Op::VectorExtractDynamic,
+        (WithLane, _) => Op::VectorInsertDynamic,
         (PtrAdd, _) => access_chain(inst.flags),
         _ => return None,
     })
@@ -85,7 +87,7 @@ impl Body<'_, '_> {
         let inst = &self.f[value];
         let Inst { op, ty, flags, ref args, .. } = *inst;
         let ids = self.ids(args);
-        if let Some(opcode) = args.first().and_then(|&first| plain(inst, self.f[first].ty)) {
+        if let Some(opcode) = args.first().and_then(|&first| plain(inst, self.f[first].ty.lane())) {
             let id = self.define(value, opcode, &ids);
             if flags != Flags::NONE {
                 self.decorate_with_flags(id, opcode, flags);
@@ -94,6 +96,11 @@ impl Body<'_, '_> {
         }
         match op {
             ir::Op::Alloca { .. } => {}
+            ir::Op::Splat => {
+                let (vector, zeros) = (self.e.out.ty(ty), self.e.out.constant(ty, 0));
+                let first = self.temporary(Op::CompositeInsert, vector, &[ids[0], zeros, 0]);
+                self.define(value, Op::VectorShuffle, &[vec![first, zeros], vec![0; ty.lanes().into()]].concat());
+            }
             ir::Op::Element(size) => {
                 let pointer = self.e.out.pointer_to_bytes(size, ty.space().expect("an element has an address"));
                 let array = self.temporary(Op::Bitcast, pointer, &[ids[0]]);

@@ -71,6 +71,7 @@ fn slot(ty: Type) -> usize {
         Type::Float => 9,
         Type::Double => 10,
         Type::Ptr(space) => 11 + space as usize,
+        Type::Vector { .. } => unreachable!("vectors are too many for a table"),
     }
 }
 
@@ -157,10 +158,19 @@ impl Writer {
     /// Every pointer value points to bytes, and is cast where it is used.
     #[inline]
     pub fn ty(&mut self, ty: Type) -> Id {
+        if ty.is_vector() {
+            return self.vector(ty);
+        }
         match self.scalars[slot(ty)] {
             0 => self.declare_scalar(ty),
             known => known,
         }
+    }
+
+    fn vector(&mut self, ty: Type) -> Id {
+        self.require(if ty.lanes() > 4 { Capability::Vector16 } else { Capability::Kernel });
+        let lane = self.ty(ty.lane());
+        self.declare_type(Op::TypeVector, &[lane, ty.lanes().into()])
     }
 
     fn declare_scalar(&mut self, ty: Type) -> Id {
@@ -185,6 +195,10 @@ impl Writer {
     }
 
     pub fn pointer_to(&mut self, pointee: Type, space: Space) -> Id {
+        if pointee.is_vector() {
+            let vector = self.vector(pointee);
+            return self.pointer(vector, storage_class(space));
+        }
         if self.pointers[slot(pointee)][space as usize] == 0 {
             let pointee_id = self.ty(pointee);
             self.pointers[slot(pointee)][space as usize] = self.pointer(pointee_id, storage_class(space));
@@ -242,7 +256,9 @@ impl Writer {
             return known;
         }
         let words = [bits as u32, (bits >> 32) as u32];
+        let lanes = if ty.is_vector() { vec![self.constant(ty.lane(), bits); ty.lanes().into()] } else { Vec::new() };
         let (op, operands): (_, &[u32]) = match ty {
+            Type::Vector { .. } => (Op::ConstantComposite, &lanes),
             Type::BOOL => (if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, &[]),
             Type::Ptr(_) => (Op::ConstantNull, &[]),
             _ => (Op::Constant, &words[..ty.bits().div_ceil(32) as usize]),

@@ -2,7 +2,9 @@
 
 use super::clone::Copied;
 use crate::analysis::cfg::Cfg;
+use crate::analysis::loops::Loop;
 use crate::ir::*;
+use std::collections::BTreeSet;
 
 impl Function {
     /// Gives each loop a preheader and one latch, and each edge that leaves it a block that no other edge leads to.
@@ -19,6 +21,26 @@ impl Function {
         }
     }
 
+    /// Lets each value leave a simple loop as a parameter of the exit's block, and each latch do nothing but jump.
+    pub fn close_loops(&mut self) {
+        let mut copies = Vec::new();
+        // A further definition counts only from the end of its block.
+        for to in walk::set_of(leaving_values(&Cfg::new(self)).iter().map(|it| it.2)).iter() {
+            self.split_block(to, 0);
+        }
+        for (value, from, to) in leaving_values(&Cfg::new(self)) {
+            copies.push((value, self.add_param(to, self[value].ty)));
+            self[from].exit.edges.iter_mut().filter(|edge| edge.to == to).for_each(|edge| edge.args.push(value));
+        }
+        self.repair_ssa(&copies);
+        self.remove_dead_code();
+        let cfg = Cfg::new(self);
+        let back_edges: Vec<_> = cfg.loops().all().map(|id| cfg.loops()[id].clone()).collect();
+        for it in back_edges {
+            self.gather(&it.latches, it.header);
+        }
+    }
+
     /// Unless the blocks are sorted, it may also say so of a function without one.
     pub fn has_cycle(&self) -> bool {
         self.block_ids().any(|block| self.successors(block).any(|to| to <= block))
@@ -32,6 +54,20 @@ impl Function {
         self.at(preheader).branch(condition, Edge::new(copied.blocks[&entry.to], &entry.args), entry);
         copied
     }
+}
+
+/// Each value that is used after its loop, with each exit that it may take.
+fn leaving_values(cfg: &Cfg) -> BTreeSet<(Value, Block, Block)> {
+    let (f, loops, mut found) = (cfg.f, cfg.loops(), BTreeSet::new());
+    let exits: SecondaryMap<Loop, Vec<(Block, Block)>> = loops.all().map(|id| (id, cfg.exits(id))).collect();
+    for &block in cfg.order() {
+        for value in f.operands(block) {
+            let left = loops.around(cfg.home(value)).take_while(|&id| !loops.contains(id, block));
+            let ways = left.flat_map(|id| &exits[id]).filter(|exit| cfg.dominates(cfg.home(value), exit.0));
+            found.extend(ways.map(|&(from, to)| (value, from, to)));
+        }
+    }
+    found
 }
 
 fn shared_exits(cfg: &Cfg) -> Vec<(Block, usize)> {

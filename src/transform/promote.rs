@@ -27,6 +27,7 @@ impl Function {
         }
         self.remove_unread_stores();
         self.unify_slot_types();
+        self.load_as_stored();
         let slots = promotable_slots(self);
         if !slots.is_empty() {
             let joins = Joins::new(Cfg::new(self));
@@ -83,6 +84,41 @@ impl Function {
                 Rewrite::Remove
             },
         )
+    }
+
+    /// Replaces a load of part of a stored number, or of its bits as another type, by a load of that number.
+    fn load_as_stored(&mut self) {
+        let memory = Memory::new(self);
+        let is_simple = |inst: &Inst| is_promotable(&memory, inst.args[0]);
+        let stores = self.find(|op| matches!(op, Op::Store(_))).filter(|(_, store)| is_simple(store));
+        let stored: BTreeMap<Slot, Type> =
+            stores.map(|(_, store)| (self.base_and_offset(store.args[0]), self[store.args[1]].ty)).collect();
+        let is_number = |ty: Type| ty.is_native_int() || ty.is_float();
+        let mut wholes = BTreeMap::new();
+        for (load, inst) in self.find(|op| matches!(op, Op::Load(_))).filter(|(_, load)| is_simple(load)) {
+            let (variable, offset) = self.base_and_offset(inst.args[0]);
+            if let Some((&(_, start), &ty)) = stored.range((variable, 0)..=(variable, offset)).next_back()
+                && (offset - start).saturating_add(inst.ty.size()) <= ty.size()
+                && ty != inst.ty
+                && is_number(ty)
+                && is_number(inst.ty)
+            {
+                wholes.insert(load, (variable, start, ty, offset - start));
+            }
+        }
+        self.rewrite(
+            |_, inst| !wholes.is_empty() && matches!(inst.op, Op::Load(_)),
+            |b, load| {
+                let Some(&(variable, start, ty, skipped)) = wholes.get(&load) else { return Rewrite::Keep };
+                let Op::Alloca { align, .. } = b.f[variable].op else { return Rewrite::Keep };
+                let (address, wanted) = (b.offset(variable, start), b.ty(load));
+                let whole = b.load(ty, address, align.at(start).min(Align::of(ty)), Flags::NONE);
+                let bits = b.bits_of(whole);
+                let shifted = b.lshr(bits, 8 * skipped);
+                let part = b.unsigned(shifted, wanted.as_int());
+                b.reinterpret(part, wanted).into()
+            },
+        );
     }
 
     fn remove_unread_stores(&mut self) {
@@ -147,14 +183,16 @@ fn accessed_type(f: &Function, access: &Inst) -> Type {
     access.args.get(1).map_or(access.ty, |&stored| f[stored].ty)
 }
 
+fn is_promotable(memory: &Memory, pointer: Value) -> bool {
+    memory.variable(pointer).is_some() && (Uses::LOADED | Uses::STORED).contains(memory.uses(pointer))
+}
+
 fn promotable_slots(f: &Function) -> BTreeMap<Slot, Vec<(Block, Value)>> {
     let memory = Memory::new(f);
-    let is_simple =
-        |it: Value| memory.variable(it).is_some() && (Uses::LOADED | Uses::STORED).contains(memory.uses(it));
     let mut slots = BTreeMap::<Slot, Vec<(Block, Value)>>::new();
     for block in f.reverse_postorder() {
         for &access in &f[block].insts {
-            if matches!(f[access].op, Op::Load(_) | Op::Store(_)) && is_simple(f[access].args[0]) {
+            if matches!(f[access].op, Op::Load(_) | Op::Store(_)) && is_promotable(&memory, f[access].args[0]) {
                 slots.entry(f.base_and_offset(f[access].args[0])).or_default().push((block, access));
             }
         }

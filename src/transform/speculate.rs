@@ -79,7 +79,7 @@ impl Builder<'_> {
             let one = self.constant(ty, 1);
             args[1] = self.select(faults, one, args[1]);
         } else if matches!(inst.op, Op::Shl | Op::LShr | Op::AShr) {
-            args[1] = self.and(args[1], u64::from(ty.bits() - 1));
+            args[1] = self.and(args[1], u64::from(ty.lane().bits() - 1));
         }
     }
 }

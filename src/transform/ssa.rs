@@ -140,7 +140,7 @@ impl Variable<'_> {
 fn stray_uses(cfg: &Cfg, is_available: impl Fn(Value, Block) -> bool) -> BTreeMap<Value, Vec<Block>> {
     let (f, mut strays) = (cfg.f, BTreeMap::<Value, Vec<Block>>::new());
     for &block in cfg.order() {
-        let operands = f[block].insts.iter().flat_map(|&it| f[it].args.iter().copied()).chain(f[block].exit.operands());
+        let operands = f.operands(block);
         for value in operands.filter(|&value| cfg.home(value) != block && !is_available(value, block)) {
             let blocks = strays.entry(value).or_default();
             blocks.extend(Some(block).filter(|block| blocks.last() != Some(block)));

@@ -32,30 +32,35 @@ fn ordering_word(ordering: Ordering) -> &'static str {
     }
 }
 
-/// The name with its parameter types, as C++ would spell it, so that overloads differ.
-fn mangled(name: &str, types: &[Type]) -> String {
-    let code = |ty: &Type| match ty {
-        &Type::BOOL => "b".into(),
-        &Type::I8 => "c".into(),
-        &Type::I16 => "s".into(),
-        &Type::I32 => "i".into(),
-        &Type::I64 => "l".into(),
+fn type_code(ty: Type) -> String {
+    match ty {
+        Type::BOOL => "b".into(),
+        Type::I8 => "c".into(),
+        Type::I16 => "s".into(),
+        Type::I32 => "i".into(),
+        Type::I64 => "l".into(),
         Type::Half => "Dh".into(),
         Type::Float => "f".into(),
         Type::Double => "d".into(),
         Type::Ptr(_) => "Pv".into(),
+        Type::Vector { lanes, .. } => format!("Dv{lanes}_{}", type_code(ty.lane())),
         other => format!("u{}{other}", other.to_string().len()),
-    };
+    }
+}
+
+/// The name with its parameter types, as C++ would spell it, so that overloads differ.
+fn mangled(name: &str, types: &[Type]) -> String {
     format!(
         "_Z{}{name}{}",
         name.len(),
-        if types.is_empty() { "v".into() } else { types.iter().map(code).collect::<String>() }
+        if types.is_empty() { "v".into() } else { types.iter().copied().map(type_code).collect::<String>() }
     )
 }
 
 fn overload(ty: Type) -> String {
     match ty {
         Type::BFloat => "bf16".into(),
+        Type::Vector { lanes, .. } => format!("v{lanes}{}", overload(ty.lane())),
         Type::Ptr(space) => format!("p{}", space as u8),
         _ => format!("{}{}", if ty.is_int() { 'i' } else { 'f' }, ty.bits()),
     }
@@ -91,6 +96,13 @@ impl Printer<'_> {
             UIntToFloat => cast("uitofp"),
             SIntToFloat => cast("sitofp"),
             SpaceCast => cast("addrspacecast"),
+            Splat => {
+                let first = self.name(value) + ".first";
+                self.line(format!("{first} = insertelement {ty} poison, {all}, i64 0"));
+                format!("shufflevector {ty} {first}, {ty} poison, {} zeroinitializer", Type::I32.like(ty))
+            }
+            Lane => format!("extractelement {all}"),
+            WithLane => format!("insertelement {all}"),
             PtrAdd => format!("getelementptr{words} i8, {all}"),
             Element(size) => format!("getelementptr{words} [{size} x i8], {all}"),
             Alloca { element, count, align } => format!("alloca [{count} x {element}], align {}", align.bytes()),

@@ -12,6 +12,7 @@ impl Display for Type {
             Self::Int(bits) => write!(out, "i{bits}"),
             Self::Ptr(Space::Private) => out.write_str("ptr"),
             Self::Ptr(space) => write!(out, "ptr addrspace({})", space as u8),
+            Self::Vector { lanes, .. } => write!(out, "<{lanes} x {}>", self.lane()),
             other => out.write_str(&format!("{other:?}").to_lowercase()),
         }
     }
@@ -111,7 +112,16 @@ impl<'a> Printer<'a> {
     }
 
     fn name(&self, value: Value) -> String {
-        let Inst { op, ty, ref args, .. } = self.f[value];
+        match self.f[value] {
+            Inst { op: Op::Const(_), ty, .. } if ty.is_vector() => {
+                format!("splat ({} {})", ty.lane(), self.name_as(value, ty.lane()))
+            }
+            Inst { ty, .. } => self.name_as(value, ty),
+        }
+    }
+
+    fn name_as(&self, value: Value, ty: Type) -> String {
+        let Inst { op, ref args, .. } = self.f[value];
         match (op, ty) {
             (Op::Const(bits), Type::BOOL) => (bits == 1).to_string(),
             (Op::Const(_), Type::Ptr(_)) => "null".into(),

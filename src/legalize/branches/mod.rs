@@ -14,7 +14,6 @@
 //! `tests/drivers` has a reproducer of each fault.
 
 mod detour;
-mod global_ids;
 mod private_arrays;
 mod short_sub_groups;
 mod sums;
@@ -25,11 +24,13 @@ use crate::analysis::uniformity::{Uniformity, differs};
 use crate::ir::*;
 use crate::report::Report;
 use crate::target::Target;
+use crate::transform::global_ids;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     if target.may_vectorize_wrongly() {
         for f in &mut module.functions {
             report.changed("float sums kept in order", sums::hide(f));
+            // Intel's CPU runtime may take a global id for a signed number of 32 bits, but not its parts.
             report.changed("global ids computed from their parts", global_ids::compute(f));
             report.changed("private arrays kept in one piece", private_arrays::keep_addresses(f));
         }

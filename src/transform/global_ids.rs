@@ -1,4 +1,4 @@
-//! Intel's CPU runtime may take a global id for a signed number of 32 bits. It does not do so with the parts.
+//! Computes global ids from their parts.
 //!
 //! ```text
 //! global id      =>      group id * group size + local id + offset

@@ -1,0 +1,118 @@
+//! Runs a collective at its station, as loops over the operands that the work-items have stored.
+
+use super::ids;
+use super::storage::{Place, Storage};
+use crate::ir::*;
+use crate::target::Target;
+use smallvec::smallvec;
+
+/// The work-items that take part together: from `start` to before `end`.
+#[derive(Clone, Copy)]
+struct Members {
+    start: Value,
+    end: Value,
+}
+
+pub fn run(b: &mut Builder, collective: &Inst, result: Place, storage: &Storage, target: &Target) {
+    let Op::Group(group, scope) = collective.op else { unreachable!("a barrier leaves nothing to do") };
+    let size = if scope == Scope::Subgroup { ids::sub_group_size(b, target) } else { storage.items };
+    let zero = b.constant(Type::I64, 0);
+    b.for_range(zero, storage.items, size, |b, start| {
+        let whole = b.add(start, size);
+        let members = Members { start, end: b.minimum(whole, storage.items) };
+        match group {
+            Group::Shuffle | Group::ShuffleXor => shuffle(b, group, collective.ty, members, result, storage),
+            _ => reduce(b, group, collective.ty, members, result, storage),
+        }
+    });
+}
+
+fn operand(b: &mut Builder, storage: &Storage, index: usize, ty: Type, item: Value) -> Value {
+    let address = storage.operand(index, ty).of(b, item);
+    b.restore(ty, address)
+}
+
+/// Runs `body` unless the work-item is gone, and else gives `state`.
+fn if_present(
+    b: &mut Builder,
+    storage: &Storage,
+    item: Value,
+    state: &[Value],
+    body: impl FnOnce(&mut Builder) -> Values,
+) -> Values {
+    let Some(absence) = storage.absence else { return body(b) };
+    let flag = absence.is_gone.of(b, item);
+    let is_gone = b.restore(Type::BOOL, flag);
+    b.if_else(is_gone, |_| Values::from_slice(state), body)
+}
+
+fn shuffle(b: &mut Builder, group: Group, ty: Type, members: Members, result: Place, storage: &Storage) {
+    let count = b.sub(members.end, members.start);
+    b.for_range(members.start, members.end, 1, |b, item| {
+        if_present(b, storage, item, &[], |b| {
+            let (own, given) = (b.sub(item, members.start), operand(b, storage, 1, Type::I32, item));
+            let given = b.unsigned(given, Type::I64);
+            let wanted = if group == Group::ShuffleXor { b.xor(own, given) } else { given };
+            // A lane that does not exist may give anything.
+            let exists = b.cmp(Cmp::Ult, wanted, count);
+            let lane = b.select(exists, wanted, own);
+            let source = b.add(members.start, lane);
+            let (value, address) = (operand(b, storage, 0, ty, source), result.of(b, item));
+            b.save(address, value);
+            Values::new()
+        });
+    });
+}
+
+fn reduce(b: &mut Builder, group: Group, ty: Type, members: Members, result: Place, storage: &Storage) {
+    let scan = if let Group::Reduce(_, scan) = group { scan } else { Scan::Total };
+    // An empty sum is the positive zero.
+    let nothing = if group == Group::Reduce(Reduction::FAdd, Scan::Exclusive) { 0 } else { group.neutral(ty) };
+    let first = [members.start, b.constant(ty, nothing)];
+    let total = b.do_while(&first, |b, state| {
+        let (item, before) = (state[0], state[1]);
+        let after = if_present(b, storage, item, &[before], |b| {
+            let share = share(b, group, ty, storage, item, members);
+            smallvec![combine(b, group, before, share)]
+        })[0];
+        if scan != Scan::Total {
+            let address = result.of(b, item);
+            b.save(address, if scan == Scan::Inclusive { after } else { before });
+        }
+        let next = b.add(item, 1);
+        (b.cmp(Cmp::Ult, next, members.end), smallvec![next, after])
+    })[1];
+    if scan == Scan::Total {
+        b.for_range(members.start, members.end, 1, |b, item| {
+            let address = result.of(b, item);
+            b.save(address, total);
+        });
+    }
+}
+
+/// What one work-item adds to a reduction.
+fn share(b: &mut Builder, group: Group, ty: Type, storage: &Storage, item: Value, members: Members) -> Value {
+    let Group::Ballot(word) = group else { return operand(b, storage, 0, ty, item) };
+    let (holds, lane) = (operand(b, storage, 0, Type::BOOL, item), b.sub(item, members.start));
+    let (lane, one) = (b.unsigned(lane, ty), b.constant(ty, 1));
+    let (own_word, position) = (b.lshr(lane, 5), b.and(lane, 31));
+    let (is_in_word, bit) = (b.cmp(Cmp::Eq, own_word, u64::from(word)), b.shl(one, position));
+    let counts = b.and(holds, is_in_word);
+    b.select(counts, bit, 0)
+}
+
+fn combine(b: &mut Builder, group: Group, left: Value, right: Value) -> Value {
+    use Reduction::*;
+    match group {
+        Group::All => b.and(left, right),
+        Group::Reduce(IAdd, _) => b.add(left, right),
+        Group::Reduce(FAdd, _) => b.binary(Op::FAdd, left, right),
+        Group::Reduce(FMin, _) => b.math(Math::fmin, &[left, right]),
+        Group::Reduce(FMax, _) => b.math(Math::fmax, &[left, right]),
+        Group::Reduce(extreme, _) => {
+            let is_less = b.cmp(Cmp::less(matches!(extreme, SMin | SMax)), left, right);
+            if matches!(extreme, SMin | UMin) { b.select(is_less, left, right) } else { b.select(is_less, right, left) }
+        }
+        _ => b.or(left, right),
+    }
+}

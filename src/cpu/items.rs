@@ -1,0 +1,97 @@
+//! The loops that run one region for all work-items.
+//!
+//!     for each row {
+//!         for each run in the row {
+//!             if it does anything {
+//!                 for each whole chunk of the run { the region, with vectors }
+//!                 for each work-item that is left { the region as it is }
+//!     }   }   }
+
+use super::region::Extracted;
+use super::run::Run;
+use super::vector::Vectorized;
+use super::{Obstacle, Options, rare};
+use crate::ir::*;
+use smallvec::smallvec;
+
+/// A shorter run does not pay for finding it.
+const SHORT_RUN: u64 = 4;
+
+/// Tells whether it used vectors, or why it could not.
+pub fn run_all(b: &mut Builder, Extracted { mut f, inputs }: Extracted, options: Options) -> Result<bool, Obstacle> {
+    let mut outcome = Ok(false);
+    if options.optimize {
+        rare::split_small_copies(&mut f);
+        f.simplify_loops();
+        outcome = rare::mark(&mut f).map(|()| true);
+    }
+    let [width, height, depth] = [0, 1, 2].map(|axis| b.built_in(BuiltIn::WorkgroupSize, axis));
+    let zero = b.constant(Type::I64, 0);
+    b.for_range(zero, depth, 1, |b, z| {
+        b.for_range(zero, height, 1, |b, y| {
+            let plane = b.mul(z, height);
+            let rows_before = b.add(plane, y);
+            let start = b.mul(rows_before, width);
+            let row = Row { f: &f, args: [&[y, z, start], &inputs[..]].concat(), width };
+            if let Ok(true) = outcome {
+                outcome = row.in_runs(b, options);
+            } else {
+                row.one_by_one(b, zero, width);
+            }
+        });
+    });
+    outcome
+}
+
+struct Row<'a> {
+    f: &'a Function,
+    /// All but the first, which is x.
+    args: Vec<Value>,
+    width: Value,
+}
+
+impl Row<'_> {
+    fn args_at(&self, x: Value) -> Vec<Value> {
+        [&[x], &self.args[..]].concat()
+    }
+
+    /// There must be at least one work-item.
+    fn one_by_one(&self, b: &mut Builder, start: Value, end: Value) {
+        b.for_range(start, end, 1, |b, x| _ = b.inline(self.f, &self.args_at(x)));
+    }
+
+    fn in_runs(&self, b: &mut Builder, options: Options) -> Result<bool, Obstacle> {
+        let (zero, mut outcome) = (b.constant(Type::I64, 0), Ok(false));
+        b.do_while(&[zero, zero], |b, state| {
+            let (x, extra) = (state[0], state[1]);
+            let rest = b.sub(self.width, x);
+            let run = Run::new(b, self.f, &self.args_at(x), rest);
+            let run_end = b.add(x, run.length);
+            let work = |b: &mut Builder| {
+                let vectorized = Vectorized::new(self.f, &run, options.target);
+                outcome = vectorized.as_ref().map(Option::is_some).map_err(|&obstacle| obstacle);
+                let done = vectorized.ok().flatten().map_or(zero, |it| it.run_chunks(b, &run));
+                self.finish_run(b, [x, done, run.length, extra])
+            };
+            let next = b.if_else(run.works, work, |_| smallvec![run_end, extra]);
+            (b.cmp(Cmp::Ult, next[0], self.width), next)
+        });
+        outcome
+    }
+
+    /// While runs are short, ever more `extra` work-items are run with each. Gives the next x and the next `extra`.
+    fn finish_run(&self, b: &mut Builder, [x, done, length, extra]: [Value; 4]) -> Values {
+        let (start, run_end) = (b.add(x, done), b.add(x, length));
+        let has_rest = b.cmp(Cmp::Ult, done, length);
+        let zero = b.constant(Type::I64, 0);
+        let rest = |b: &mut Builder| {
+            let is_short = b.cmp(Cmp::Ult, length, SHORT_RUN);
+            let (added, doubled) = (b.select(is_short, extra, 0), b.shl(extra, 1));
+            let (wanted, more) = (b.add(run_end, added), b.add(doubled, 1));
+            let end = b.minimum(wanted, self.width);
+            self.one_by_one(b, start, end);
+            smallvec![end, b.select(is_short, more, 0)]
+        };
+        b.if_else(has_rest, rest, |_| smallvec![run_end, zero])
+    }
+}

@@ -1,0 +1,117 @@
+//! The kernel that the driver sees: its last work-item makes room for the arena and does the group's work.
+//!
+//! That work is in a function of its own, so that the driver does not give each work-item a copy of its variables.
+
+use super::group::WholeGroup;
+use super::ids;
+use super::storage::Arena;
+use crate::ir::{BuiltIn::*, *};
+use crate::target::Target;
+
+const KB: u64 = 1024;
+/// SPIR-V has no variable of a size that is known only at run time, so the launch picks one of these. They are
+/// closest below the usual limit of a stack, 8 MB.
+const ARENA_SIZES: [u64; 13] =
+    [256, 1024, 2048, 3072, 4096, 5120, 6144, 7168, 7680, 16 * KB, 64 * KB, 256 * KB, KB * KB];
+/// The largest groups that the drivers allow, and the largest that a user may configure and still get arenas for.
+const USUAL_MAX_ITEMS: u64 = 8192;
+const MAX_ITEMS: u64 = 65_536;
+
+pub fn wrap(module: &mut Module, id: FunctionId, group: WholeGroup, has_sub_groups: bool, target: &Target) {
+    let WholeGroup { f: mut body, arena, .. } = group;
+    let types = module[id].types(module[id].params());
+    let mut f = Function::new(body.name.clone(), &types, Vec::new());
+    (f.kernel, f.param_names) = (body.kernel.take(), body.param_names.clone());
+    if let Some(kernel) = f.kernel.as_mut().filter(|_| has_sub_groups && target.can_require_sub_group_size()) {
+        kernel.sub_group_size = kernel.sub_group_size.or(target.usual_sub_group_size());
+    }
+    (body.name, body.no_inline) = (format!("{}.group", f.name), true);
+    let body = module.add_function(body);
+    let end = f.add_block(&[]);
+    only_last_item(&mut f.at(Function::ENTRY), target, end, |b| {
+        let args = b.f.params().to_vec();
+        if arena.per_item == 0 {
+            let none = b.constant(Type::Ptr(Space::Private), 0);
+            b.call(body, &[], &[&args[..], &[none]].concat());
+        } else {
+            call_with_arena(module, b, body, arena, &args);
+        }
+    });
+    f.at(end).ret(&[]);
+    module[id] = f;
+}
+
+fn only_last_item(b: &mut Builder, target: &Target, end: Block, work: impl FnOnce(&mut Builder)) {
+    let [(x, last_x), others @ ..] = [0, 1, 2].map(|axis| {
+        let size = b.built_in(WorkgroupSize, axis);
+        (b.built_in(LocalInvocationId, axis), b.sub(size, 1))
+    });
+    let continue_if = |b: &mut Builder, condition: Value| {
+        let next = b.f.add_block(&[]);
+        b.branch(condition, next, end);
+        b.enter(next);
+    };
+    if !target.visits_idle_items() {
+        for (id, last) in [(x, last_x)].into_iter().chain(others) {
+            let is_last = b.cmp(Cmp::Eq, id, last);
+            continue_if(b, is_last);
+        }
+        work(b);
+        return b.jump(end, &[]);
+    }
+    // LLVM deletes the driver's loop over x if it sees, after the work, that the loop is over. So the fact is stated
+    // there, by a store to null if it were false. It must not follow from the test before, or it is dropped too early.
+    let [group, groups] = [WorkgroupId, NumWorkgroups].map(|variable| b.built_in(variable, 0));
+    let (always, one) = (b.cmp(Cmp::Ult, group, groups), b.constant(Type::I64, 1));
+    let (hidden_one, size) = (b.select(always, one, 0), b.built_in(WorkgroupSize, 0));
+    let mut chosen = b.sub(size, hidden_one);
+    for (id, last) in others {
+        let is_last = b.cmp(Cmp::Eq, id, last);
+        chosen = b.select(is_last, chosen, u64::MAX);
+    }
+    let is_chosen = b.cmp(Cmp::Eq, x, chosen);
+    continue_if(b, is_chosen);
+    work(b);
+    let never = b.cmp(Cmp::Ne, x, last_x);
+    continue_if(b, never);
+    let null = b.constant(Type::Ptr(Space::Private), 0);
+    b.save(null, one);
+    b.jump(end, &[]);
+}
+
+fn call_with_arena(module: &mut Module, b: &mut Builder, body: FunctionId, arena: Arena, args: &[Value]) {
+    let (items, done) = (ids::volume(b, WorkgroupSize), b.f.add_block(&[]));
+    let mut served = 0;
+    for bytes in ARENA_SIZES.map(|size| size * KB) {
+        let most = bytes.saturating_sub(arena.fixed) / arena.per_item;
+        let is_useful = served < USUAL_MAX_ITEMS || (served < MAX_ITEMS && bytes <= 2 * KB * KB);
+        if most > served && is_useful {
+            served = most;
+            let frame = module.add_function(with_arena(module, body, &b.f.types(args), bytes, arena.align));
+            let (fits, here, larger) = (b.cmp(Cmp::Ule, items, most), b.f.add_block(&[]), b.f.add_block(&[]));
+            b.branch(fits, here, larger);
+            b.enter(here);
+            b.call(frame, &[], args);
+            b.jump(done, &[]);
+            b.enter(larger);
+        }
+    }
+    let message = format!("spirvgen: this kernel needs too much private memory for a group of over {served}\n\0");
+    let text = Global::zeroed(&format!("{}.too_large", b.f.name), Space::Constant, message.len() as u64, Type::I8);
+    let text = module.add_global(Global { read_only: true, contents: message.into_bytes().into(), ..text });
+    let text = b.f.global(text, Space::Constant);
+    b.op(Op::PRINTF, Type::I32, &[text]);
+    b.jump(done, &[]);
+    b.enter(done);
+}
+
+fn with_arena(module: &Module, body: FunctionId, types: &[Type], bytes: u64, align: Align) -> Function {
+    let mut f = Function::new(format!("{}.{bytes}", module[body].name), types, Vec::new());
+    f.no_inline = true;
+    let mut b = f.at(Function::ENTRY);
+    let mut args = b.enter(Function::ENTRY);
+    args.push(b.alloca(Type::I64, (bytes / 8) as u32, align));
+    b.call(body, &[], &args);
+    b.ret(&[]);
+    f
+}

@@ -1,0 +1,137 @@
+//! Loads and stores for all lanes: as one vector where the addresses turn out to be neighbours, and else lane by lane.
+//! SPIR-V has no masked access, so a lane outside the mask is pointed at a spare variable.
+
+use super::super::affine::Affine;
+use super::{Chunk, LANES, Wide, lane_numbers};
+use crate::analysis::affine::Slope;
+use crate::ir::*;
+use smallvec::smallvec;
+
+struct Access {
+    addresses: Wide,
+    mask: Option<Value>,
+    pointer: Type,
+    /// The type of a lane.
+    ty: Type,
+    align: Align,
+}
+
+impl Chunk<'_, '_> {
+    fn access(&mut self, pointer: Value, ty: Type, align: Align) -> Access {
+        Access {
+            addresses: self.wide(pointer),
+            mask: self.mask,
+            pointer: self.f[pointer].ty,
+            ty: ty.times(LANES).lane(),
+            align,
+        }
+    }
+
+    pub fn load(&mut self, ty: Type, pointer: Value, align: Align) -> Value {
+        let it = self.access(pointer, ty, align);
+        let (b, vector) = (&mut *self.b, ty.times(LANES));
+        let gather = |b: &mut Builder| {
+            let none = b.constant(vector, 0);
+            it.lane_by_lane(b, none, |b, loaded, lane, address| {
+                let value = b.load(it.ty, address, align, Flags::NONE);
+                b.with_lane(loaded, lane, value)
+            })
+        };
+        let apart = |b: &mut Builder| match it.addresses {
+            // A broadcast reads one element for all if the array has only one along x.
+            Wide::Affine(Affine { first, step, slope }) if slope.min == 0 => {
+                let stands = b.cmp(Cmp::Eq, step, 0);
+                let once = |b: &mut Builder| {
+                    let value = b.load(it.ty, first, align, Flags::NONE);
+                    smallvec![b.splat(value, LANES)]
+                };
+                b.if_else(stands, once, |b| smallvec![gather(b)])
+            }
+            _ => smallvec![gather(b)],
+        };
+        let (are_neighbours, first) = it.are_neighbours(b);
+        b.if_else(are_neighbours, |b| smallvec![b.load(vector, first, align, Flags::NONE)], apart)[0]
+    }
+
+    pub fn store(&mut self, pointer: Value, value: Value, align: Align) {
+        let (it, stored) = (self.access(pointer, self.f[value].ty, align), self.wide(value));
+        let b = &mut *self.b;
+        if let (Wide::Affine(address), Wide::Affine(value)) = (it.addresses, stored)
+            && address.is_uniform()
+            && value.is_uniform()
+        {
+            return b.store(address.first, value.first, align, Flags::NONE);
+        }
+        let (vector, (are_neighbours, first)) = (stored.vector(b), it.are_neighbours(b));
+        let together = |b: &mut Builder| {
+            b.store(first, vector, align, Flags::NONE);
+            Values::new()
+        };
+        b.if_else(are_neighbours, together, |b| {
+            it.lane_by_lane(b, vector, |b, _, lane, address| {
+                let value = b.lane(vector, lane);
+                b.store(address, value, align, Flags::NONE);
+                vector
+            });
+            Values::new()
+        });
+    }
+}
+
+impl Access {
+    /// Whether all lanes are there and access one element after the other, and the first address.
+    fn are_neighbours(&self, b: &mut Builder) -> (Value, Value) {
+        let zero = b.constant(Type::I64, 0);
+        match self.addresses {
+            Wide::Affine(Affine { first, step, .. }) => {
+                let (is_dense, are_all_here) =
+                    (b.cmp(Cmp::Eq, step, self.ty.size()), self.mask.map(|it| b.all_lanes(it)));
+                (are_all_here.map_or(is_dense, |here| b.and(is_dense, here)), first)
+            }
+            Wide::Lanes(_) => {
+                let addresses = self.safe_addresses(b);
+                let (first, numbers) = (addresses.lane(b, Type::I64, zero), lane_numbers(b, Type::I64));
+                let (firsts, offsets, actual) =
+                    (b.splat(first, LANES), b.mul(numbers, self.ty.size()), addresses.vector(b));
+                let dense = b.add(firsts, offsets);
+                let fit = b.cmp(Cmp::Eq, actual, dense);
+                (b.all_lanes(fit), b.reinterpret(first, self.pointer))
+            }
+        }
+    }
+
+    fn safe_addresses(&self, b: &mut Builder) -> Wide {
+        let Some(mask) = self.mask else { return self.addresses };
+        let spare = b.alloca(Type::I64, 1, self.align.max(Align::of(Type::I64)));
+        let spare = Wide::Affine(Affine::uniform(b, spare)).vector(b);
+        let own = self.addresses.vector(b);
+        Wide::Lanes(b.select(mask, own, spare))
+    }
+
+    /// Passes `state` through `visit` for each lane and its address.
+    fn lane_by_lane(
+        &self,
+        b: &mut Builder,
+        state: Value,
+        visit: impl Fn(&mut Builder, Value, Value, Value) -> Value,
+    ) -> Value {
+        let addresses = self.safe_addresses(b);
+        let step = |b: &mut Builder, state: Value, lane: Value| {
+            let address = addresses.lane(b, self.pointer, lane);
+            visit(b, state, lane, address)
+        };
+        // What hardly ever runs should be short.
+        let either = Slope { min: 0, max: self.ty.size() as i64 };
+        if matches!(self.addresses, Wide::Affine(it) if it.slope == either && self.mask.is_none()) {
+            let first = [b.constant(Type::I64, 0), state];
+            return b.do_while(&first, |b, at| {
+                let (state, next) = (step(b, at[1], at[0]), b.add(at[0], 1));
+                (b.cmp(Cmp::Ult, next, u64::from(LANES)), smallvec![next, state])
+            })[1];
+        }
+        (0..LANES).fold(state, |state, lane| {
+            let lane = b.constant(Type::I64, lane.into());
+            step(b, state, lane)
+        })
+    }
+}
