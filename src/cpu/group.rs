@@ -2,7 +2,7 @@
 
 use super::stations::{Region, Stations};
 use super::storage::{Absence, Arena, Kind, Place, Storage, variable};
-use super::{Obstacle, Options, collectives, items, region};
+use super::{Obstacle, Options, collectives, items, laps, region};
 use crate::ir::*;
 
 pub struct WholeGroup {
@@ -92,12 +92,14 @@ impl Assembly<'_> {
         let body = region::extract(b, cut, storage, region, &results);
         if body.f.any(Inst::is_needed) {
             self.loops += 1;
-            match items::run_all(b, body, self.options) {
+            let (options, storage) = (self.options, &mut self.storage);
+            let run_all = |b: &mut Builder, body| items::run_all(b, body, options);
+            match if options.optimize { laps::run(b, storage, body, run_all) } else { run_all(b, body) } {
                 Ok(is_vectorized) => self.vector_loops += usize::from(is_vectorized),
                 Err(obstacle) => self.obstacles.push(obstacle),
             }
         }
-        let Some(next) = region.next else { return b.ret(&[]) };
+        let (Some(next), storage) = (region.next, &self.storage) else { return b.ret(&[]) };
         if let Some(absence) = storage.absence.filter(|_| region.loses_items) {
             let (count, end, onward) = (b.restore(Type::I64, absence.count), b.f.add_block(&[]), b.f.add_block(&[]));
             let is_anyone_left = b.cmp(Cmp::Ult, count, storage.items);

@@ -16,6 +16,7 @@ mod collectives;
 mod group;
 mod ids;
 mod items;
+mod laps;
 mod launch;
 mod rare;
 mod region;

@@ -20,6 +20,10 @@ fn obstacle(inst: &Inst) -> Option<Obstacle> {
     Some(Obstacle(what, inst.loc))
 }
 
+pub fn keeps_order(inst: &Inst) -> bool {
+    obstacle(inst).is_some()
+}
+
 /// Fails if every work-item would run alone. The loops must be simple.
 pub fn mark(f: &mut Function) -> Result<(), Obstacle> {
     let cfg = Cfg::new(f);

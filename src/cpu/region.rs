@@ -16,6 +16,26 @@ pub struct Extracted {
     pub inputs: Vec<Value>,
 }
 
+impl Extracted {
+    /// A parameter for a value of the group's function.
+    pub fn input(&mut self, outer: &Builder, value: Value) -> Value {
+        self.inputs.push(value);
+        self.f.add_param(Function::ENTRY, outer.ty(value))
+    }
+
+    /// The linear local id.
+    fn item(&mut self) -> Value {
+        let (x, row) = (self.f.params()[0], self.f.params()[3]);
+        self.f.at(Function::ENTRY).add(row, x)
+    }
+
+    /// The work-item's element.
+    pub fn address(&mut self, outer: &Builder, place: Place) -> Value {
+        let (start, item) = (self.input(outer, place.start), self.item());
+        Place { start, ..place }.of(&mut self.f.at(Function::ENTRY), item)
+    }
+}
+
 /// `outer` is in the group's function, before the loops. Each work-item stores the parameters of the next station
 /// that have one of the `results`.
 pub fn extract(
@@ -25,26 +45,22 @@ pub fn extract(
     region: &Region,
     results: &[Option<Place>],
 ) -> Extracted {
-    let mut f = Function::new(String::new(), &IDS, Vec::new());
-    let (x, row) = (f.params()[0], f.params()[3]);
-    let item = f.at(Function::ENTRY).add(row, x);
-    let (values, blocks) = (FxHashMap::default(), FxHashMap::default());
-    let mut this = Extractor { outer, cut, storage, f, inputs: Vec::new(), item, values, blocks };
+    let body = Extracted { f: Function::new(String::new(), &IDS, Vec::new()), inputs: Vec::new() };
+    let mut this = Extractor { outer, cut, storage, body, values: FxHashMap::default(), blocks: FxHashMap::default() };
     this.copy(region, results);
-    this.f.merge_blocks();
-    this.f.remove_trivial_params();
-    this.f.number_values();
-    this.f.remove_dead_code();
-    Extracted { f: this.f, inputs: this.inputs }
+    let f = &mut this.body.f;
+    f.merge_blocks();
+    f.remove_trivial_params();
+    f.number_values();
+    f.remove_dead_code();
+    this.body
 }
 
 struct Extractor<'a, 'f> {
     outer: &'a mut Builder<'f>,
     cut: &'a Stations,
     storage: &'a Storage,
-    f: Function,
-    inputs: Vec<Value>,
-    item: Value,
+    body: Extracted,
     values: FxHashMap<Value, Value>,
     blocks: FxHashMap<Block, Block>,
 }
@@ -53,11 +69,11 @@ impl Extractor<'_, '_> {
     fn copy(&mut self, region: &Region, results: &[Option<Place>]) {
         let source = &self.cut.f;
         for &block in &region.blocks {
-            let copy = self.f.add_block(&source.types(&source[block].params));
-            self.f[copy].is_rare = source[block].is_rare;
+            let copy = self.body.f.add_block(&source.types(&source[block].params));
+            self.body.f[copy].is_rare = source[block].is_rare;
             self.blocks.insert(block, copy);
         }
-        let (arrival, loss) = (self.f.add_block(&[]), self.f.add_block(&[]));
+        let (arrival, loss) = (self.body.f.add_block(&[]), self.body.f.add_block(&[]));
         for &block in &region.blocks {
             self.copy_instructions(block);
             self.copy_exit(block, results, arrival, loss);
@@ -68,10 +84,10 @@ impl Extractor<'_, '_> {
                 self.save(arrival, self.storage.operand(index, source[operand].ty), value);
             }
         }
-        self.f.at(arrival).ret(&[]);
-        self.f.at(loss).ret(&[]);
+        self.body.f.at(arrival).ret(&[]);
+        self.body.f.at(loss).ret(&[]);
         let start = self.blocks[&region.blocks[0]];
-        self.f.at(Function::ENTRY).jump(start, &[]);
+        self.body.f.at(Function::ENTRY).jump(start, &[]);
         if let Some(absence) = self.storage.absence {
             if region.loses_items {
                 self.record_loss(absence, arrival, loss);
@@ -84,13 +100,13 @@ impl Extractor<'_, '_> {
 
     fn copy_instructions(&mut self, block: Block) {
         let (source, copy) = (&self.cut.f, self.blocks[&block]);
-        for (&param, own) in source[block].params.iter().zip(self.f[copy].params.clone()) {
+        for (&param, own) in source[block].params.iter().zip(self.body.f[copy].params.clone()) {
             self.define(copy, param, own);
         }
         for &value in source[block].insts.iter().filter(|&&value| self.storage.kinds[value] == Kind::Kept) {
             let inst = self.with_own_operands(value);
-            let own = self.f.add(inst);
-            self.f.at(copy).place(own);
+            let own = self.body.f.add(inst);
+            self.body.f.at(copy).place(own);
             self.define(copy, value, own);
         }
     }
@@ -115,60 +131,51 @@ impl Extractor<'_, '_> {
                 };
             }
         }
-        self.f[self.blocks[&block]].exit = exit;
+        self.body.f[self.blocks[&block]].exit = exit;
     }
 
     /// A block that stores the arguments of an edge to the next station.
     fn hand_over(&mut self, edge: &Edge, results: &[Option<Place>], arrival: Block) -> Block {
-        let block = self.f.add_block(&[]);
+        let block = self.body.f.add_block(&[]);
         for ((&arg, &param), place) in edge.args.iter().zip(&self.cut.f[edge.to].params).zip(results) {
             if let Some(place) = place.filter(|place| arg != param || place.stride == 0) {
                 let value = self.operand(arg);
                 self.save(block, place, value);
             }
         }
-        self.f.at(block).jump(arrival, &[]);
+        self.body.f.at(block).jump(arrival, &[]);
         block
     }
 
     fn record_loss(&mut self, absence: Absence, arrival: Block, loss: Block) {
-        let (yes, count) = (self.f.constant(Type::BOOL, 1), self.input(absence.count));
+        let (yes, count) = (self.body.f.constant(Type::BOOL, 1), self.body.input(self.outer, absence.count));
         self.save(loss, absence.is_gone, yes);
-        let mut b = self.f.at(loss);
+        let mut b = self.body.f.at(loss);
         let before = b.restore(Type::I64, count);
         let after = b.add(before, 1);
         b.save(count, after);
-        let staying = Cfg::new(&self.f).before([arrival]);
-        for block in self.f.block_ids().filter(|&block| !staying.contains(block)) {
-            self.f[block].is_rare = true;
+        let staying = Cfg::new(&self.body.f).before([arrival]);
+        for block in self.body.f.block_ids().filter(|&block| !staying.contains(block)) {
+            self.body.f[block].is_rare = true;
         }
     }
 
     fn skip_if_gone(&mut self, absence: Absence, start: Block) {
         let count = self.outer.restore(Type::I64, absence.count);
         let is_anyone_gone = self.outer.cmp(Cmp::Ne, count, 0);
-        let (is_anyone_gone, flag) = (self.input(is_anyone_gone), self.address(absence.is_gone));
-        let (check, skip) = (self.f.add_block(&[]), self.f.add_block(&[]));
-        self.f[check].is_rare = true;
-        self.f.at(Function::ENTRY).branch(is_anyone_gone, check, start);
-        let is_gone = self.f.at(check).restore(Type::BOOL, flag);
-        self.f.at(check).branch(is_gone, skip, start);
-        self.f.at(skip).ret(&[]);
-    }
-
-    /// A parameter for a value of the group's function.
-    fn input(&mut self, value: Value) -> Value {
-        self.inputs.push(value);
-        self.f.add_param(Function::ENTRY, self.outer.ty(value))
-    }
-
-    fn address(&mut self, place: Place) -> Value {
-        Place { start: self.input(place.start), ..place }.of(&mut self.f.at(Function::ENTRY), self.item)
+        let (is_anyone_gone, flag) =
+            (self.body.input(self.outer, is_anyone_gone), self.body.address(self.outer, absence.is_gone));
+        let (check, skip) = (self.body.f.add_block(&[]), self.body.f.add_block(&[]));
+        self.body.f[check].is_rare = true;
+        self.body.f.at(Function::ENTRY).branch(is_anyone_gone, check, start);
+        let is_gone = self.body.f.at(check).restore(Type::BOOL, flag);
+        self.body.f.at(check).branch(is_gone, skip, start);
+        self.body.f.at(skip).ret(&[]);
     }
 
     fn save(&mut self, block: Block, place: Place, value: Value) {
-        let address = self.address(place);
-        self.f.at(block).save(address, value);
+        let address = self.body.address(self.outer, place);
+        self.body.f.at(block).save(address, value);
     }
 
     fn with_own_operands(&mut self, value: Value) -> Inst {
@@ -184,22 +191,22 @@ impl Extractor<'_, '_> {
         }
         let (Inst { op, ty, loc, .. }, place) = (self.cut.f[value].clone(), self.storage.places.get(&value).copied());
         let own = match (op, place) {
-            _ if op.is_constant() => self.f.copy_constant(&self.cut.f, value),
+            _ if op.is_constant() => self.body.f.copy_constant(&self.cut.f, value),
             _ if self.storage.is_computed_for_all(value) || place.is_some_and(|place| place.stride == 0) => {
                 let for_all = self.storage.fetch(self.outer, self.cut, value);
-                self.input(for_all)
+                self.body.input(self.outer, for_all)
             }
-            (Op::Alloca { .. }, Some(place)) => self.address(place),
+            (Op::Alloca { .. }, Some(place)) => self.body.address(self.outer, place),
             (_, Some(place)) => {
-                let address = self.address(place);
-                self.f.at(Function::ENTRY).restore(ty, address)
+                let address = self.body.address(self.outer, place);
+                self.body.f.at(Function::ENTRY).restore(ty, address)
             }
-            (Op::BuiltIn(BuiltIn::LocalInvocationIndex, _), _) => self.item,
-            (Op::BuiltIn(_, axis), _) => self.f.params()[usize::from(axis)],
+            (Op::BuiltIn(BuiltIn::LocalInvocationIndex, _), _) => self.body.item(),
+            (Op::BuiltIn(_, axis), _) => self.body.f.params()[usize::from(axis)],
             _ => {
                 assert!(self.storage.kinds[value] != Kind::Kept, "{op:?} was not kept");
                 let inst = self.with_own_operands(value);
-                Builder { loc, ..self.f.at(Function::ENTRY) }.speculate(inst)
+                Builder { loc, ..self.body.f.at(Function::ENTRY) }.speculate(inst)
             }
         };
         self.values.insert(value, own);

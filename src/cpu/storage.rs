@@ -87,18 +87,18 @@ impl Storage {
         this.compute_fixed_values(b, f);
         for value in this.crossing_values(cut).iter() {
             let place = match f[value].op {
-                Op::Alloca { .. } => this.array(b, variable_stride(f[value].op)),
+                Op::Alloca { .. } => this.array(b.f, variable_stride(f[value].op)),
                 _ if cut.uniform.contains(value) => variable(b, f[value].ty),
-                _ => this.array(b, f[value].ty.in_memory().size()),
+                _ => this.array(b.f, f[value].ty.in_memory().size()),
             };
             this.places.insert(value, place);
         }
         let operands = cut.stations.iter().filter_map(|it| cut.collective(it)).map(|it| f[it].args.len()).max();
         for index in 0..operands.unwrap_or(0) {
-            this.operands[index] = Some(this.array(b, 8).start);
+            this.operands[index] = Some(this.array(b.f, 8).start);
         }
         if cut.regions.values().any(|region| region.loses_items) {
-            this.absence = Some(Absence { is_gone: this.array(b, 1), count: variable(b, Type::I64).start });
+            this.absence = Some(Absence { is_gone: this.array(b.f, 1), count: variable(b, Type::I64).start });
         }
         this
     }
@@ -132,7 +132,8 @@ impl Storage {
     }
 
     /// Each array starts a little later than it could, or those of a large group would all share the cache's sets.
-    fn array(&mut self, b: &mut Builder, stride: u64) -> Place {
+    pub fn array(&mut self, group: &mut Function, stride: u64) -> Place {
+        let mut b = group.at(Function::ENTRY);
         let (start, align) = (b.offset(self.base, self.used), self.arena.align.bytes());
         let size = b.mul(self.items, stride);
         let padded = b.add(size, 2 * align - 1);

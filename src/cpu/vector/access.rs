@@ -62,6 +62,17 @@ impl Chunk<'_, '_> {
         {
             return b.store(address.first, value.first, align, Flags::NONE);
         }
+        // The arena's arrays have an element for each lane, and no other thread sees them.
+        if let (Some(mask), Wide::Affine(address)) = (it.mask, it.addresses)
+            && address.slope == Slope::exactly(it.ty.size() as i64)
+            && it.pointer == Type::Ptr(Space::Private)
+            && self.f.params().contains(&self.f.base(pointer))
+        {
+            let new = stored.vector(b);
+            let old = b.load(b.ty(new), address.first, align, Flags::NONE);
+            let blend = b.select(mask, new, old);
+            return b.store(address.first, blend, align, Flags::NONE);
+        }
         let (vector, (are_neighbours, first)) = (stored.vector(b), it.are_neighbours(b));
         let together = |b: &mut Builder| {
             b.store(first, vector, align, Flags::NONE);
@@ -120,9 +131,9 @@ impl Access {
             let address = addresses.lane(b, self.pointer, lane);
             visit(b, state, lane, address)
         };
-        // What hardly ever runs should be short.
+        // A loop is a little slower, but much less for the driver to compile.
         let either = Slope { min: 0, max: self.ty.size() as i64 };
-        if matches!(self.addresses, Wide::Affine(it) if it.slope == either && self.mask.is_none()) {
+        if self.mask.is_some() || matches!(self.addresses, Wide::Affine(it) if it.slope == either) {
             let first = [b.constant(Type::I64, 0), state];
             return b.do_while(&first, |b, at| {
                 let (state, next) = (step(b, at[1], at[0]), b.add(at[0], 1));

@@ -34,6 +34,10 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
             report.changed("global ids computed from their parts", global_ids::compute(f));
             report.changed("private arrays kept in one piece", private_arrays::keep_addresses(f));
         }
+        if target.runs_groups_as_loops() {
+            // A driver may inline the function for the whole group if that names a built-in variable.
+            module.pass_as_parameters(|_, inst| matches!(inst.op, Op::BuiltIn(..)));
+        }
     }
     if target.needs_plain_barriers() {
         steer_pocl(module, report);
