@@ -1,9 +1,10 @@
-//! A way through a kernel that no work-item takes, and that changes how PoCL compiles the rest.
+//! A way through a kernel that no work-item takes, and that changes how PoCL compiles the rest. A driver that
+//! counts groups in 32 bits, as those for GPUs do, folds it away.
 //!
 //! ```text
-//! A                               if groups == 0 { goto detour }
+//! A                               if groups < 0 { goto detour }
 //! loop { B; barrier }      =>     A
-//!                                 loop { B; barrier; if ++count == 0 { goto detour } }
+//!                                 loop { B; barrier; if groups & count++ < 0 { goto detour } }
 //!                                 return
 //!                         detour: touch each private array
 //!                                 loop { touch each again; barrier; if .. { return }; barrier; if .. { return } }
@@ -25,16 +26,15 @@ pub fn add(f: &mut Function) {
     let variables = private_arrays::in_memory(f);
     let (body, detour) = (f.split_block(Function::ENTRY, 0), f.add_block(&[]));
     let mut b = f.at(Function::ENTRY);
-    // There is at least one group along each axis, which the driver's optimizer does not know.
     let groups = b.built_in(BuiltIn::NumWorkgroups, 0);
-    let never = b.cmp(Cmp::Eq, groups, 0);
+    let never = b.is_negative(groups);
     b.branch(never, detour, body);
     f.at(detour).ret(&[]);
 
     f.simplify_loops();
     let detour = f[Function::ENTRY].exit.edges[0].to;
     for data in loops_with_barriers(f) {
-        add_exit(f, &data, groups, detour);
+        add_exit(f, &data, detour);
     }
     fill(&mut f.at(detour), variables);
     f.hoist_allocas();
@@ -46,15 +46,16 @@ fn loops_with_barriers(f: &Function) -> Vec<LoopData> {
     cfg.loops().around_all(waits).iter().map(|id| cfg.loops()[id].clone()).collect()
 }
 
-/// Leaves the loop when a count from `start` wraps round. A test that does not change could be moved out.
-fn add_exit(f: &mut Function, data: &LoopData, start: Value, to: Block) {
+/// The test has a count in it, since one that does not change could be moved out of the loop.
+fn add_exit(f: &mut Function, data: &LoopData, to: Block) {
     let (entry, latch) = (data.preheader.expect("a simple loop"), f.gather(&data.latches, data.header));
     let count = f.add_param(data.header, Type::I64);
+    let [start, groups] = [1, 2].map(|axis| f.at(entry).built_in(BuiltIn::NumWorkgroups, axis));
     f[entry].exit.edges[0].args.push(start);
     let mut again = f[latch].exit.edges.remove(0);
     let mut b = f.at(latch);
-    let next = b.add(count, 1);
-    let never = b.cmp(Cmp::Eq, next, 0);
+    let (next, both) = (b.add(count, 1), b.and(count, groups));
+    let never = b.is_negative(both);
     again.args.push(next);
     b.branch(never, to, again);
 }

@@ -57,6 +57,14 @@ pub struct Failure {
     pub launch: Option<(Arguments, Buffers)>,
 }
 
+impl Failure {
+    /// Whether both are wrong values, wrong sub-groups, or a failure of the driver.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let first_word = |it: &Self| it.why.split(' ').find(|word| word.parse::<u64>().is_err()).map(str::to_owned);
+        first_word(self) == first_word(other)
+    }
+}
+
 /// Builds `module` once, and gives a verdict on each of its programs. A refusal, a crash or a hang is an error for all.
 pub fn run(module: &str, programs: &[Program], settings: Settings) -> Result<Vec<Result<(), Failure>>, String> {
     let launches: Vec<_> =

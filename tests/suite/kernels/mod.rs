@@ -106,7 +106,7 @@ impl Search {
         assert!(report.is_empty(), "{report}");
     }
 
-    /// Takes each step towards a smaller program that is still defined and still fails.
+    /// Takes each step towards a smaller program that is still defined and fails in the same way.
     fn shrink(&self, program: &mut Program, failure: &mut Failure) {
         program.launches = failure.launch.as_ref().map_or(program.launches.clone(), |(arguments, _)| vec![*arguments]);
         let (start, mut tried, mut changed) = (Instant::now(), 0, false);
@@ -120,7 +120,7 @@ impl Search {
             };
             let smaller = Program { body, ..program.clone() };
             match launch::is_defined(&smaller).map(|()| self.run_alone(&smaller)) {
-                Ok(Err(again)) => (*program, *failure, changed) = (smaller, again, true),
+                Ok(Err(again)) if again.is_like(failure) => (*program, *failure, changed) = (smaller, again, true),
                 _ => tried += 1,
             }
         }
