@@ -16,10 +16,15 @@ function stock_configurer()::Union{Nothing,Method}
     return method.sig isa DataType && !method.isva && method.nargs >= 2 && method.sig.parameters[2] === Any ? method : nothing
 end
 
+function has_typed_configs()::Bool
+    configs = Client._compiler_configs
+    return configs isa AbstractDict && valtype(configs) <: GPUCompiler.CompilerConfig && isconcretetype(valtype(configs))
+end
+
 const PROBLEM = let absent = filter(name -> !isdefined(Client, name), [:_compiler_config, :_compiler_configs, LOCK, NEEDS...])
     if !isempty(absent)
         "it does not know this version, which has no `$Client.$(first(absent))`"
-    elseif stock_configurer() === nothing
+    elseif stock_configurer() === nothing || !has_typed_configs()
         "it does not know this version, whose `$Client._compiler_config` has changed"
     end
 end

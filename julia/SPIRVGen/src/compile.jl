@@ -11,8 +11,8 @@ the module is refused, and an `ArgumentError` for a bad option.
 |:--|:--|:--|
 | `spirv_version` | `v"1.2"` | `v"1.4"` |
 | `extensions` | `["SPV_EXT_shader_atomic_float_add"]` | none |
-| `features` | `["fp16", "no-fp64"]` | all but `fp16` |
-| `driver` | `"pocl"`, `"pocl-cuda"`, `"intel-cpu"`, `"intel-gpu"` | `"generic"` |
+| `features` | `["fp16", "no-fp64"]` | by driver |
+| `driver` | `"pocl"`, `"pocl-cuda"`, `"intel-cpu"`, `"intel-gpu"`, `"rusticl"` | `"generic"` |
 | `optimize` | `false` | `true` |
 | `error_exits` | `"general"` | `"auto"` |
 | `line_info` | `true` | `false` |

@@ -26,6 +26,9 @@ is_half_odd(x::IEEEFloat)::Bool = abs(x - trunc(x)) == oftype(x, 0.5f0)
 # OpenCL's `clamp` is undefined for `low > high`.
 @overlay OVERLAYS Base.clamp(x::T, low::T, high::T) where {T<:Base.BitInteger64} = ifelse(x > high, high, max(x, low))
 
+"The exponents for which Base squares a Float64 repeatedly."
+const SQUARED_EXPONENTS = -2^12:3*2^13
+
 # A large exponent loses its last bits as a float, and the sign of the power with them, so it is split in two.
 # Base computes in Float64, which a device may lack.
 @overlay OVERLAYS Base.@assume_effects :foldable @inline function Base.:^(x::T, n::Int64) where {T<:IEEEFloat}
@@ -34,6 +37,7 @@ is_half_odd(x::IEEEFloat)::Bool = abs(x - trunc(x)) == oftype(x, 0.5f0)
     n == 1 && return x
     n == 2 && return x * x
     n == 3 && return x * x * x
+    T === Float64 && n in SQUARED_EXPONENTS && return Base.Math.pow_body(x, n)
     Wide = T === Float64 ? Float64 : Float32
     base = abs(Wide(x))
     rest = abs(n) >> precision(Wide) == 0 ? 0 : n % 1024

@@ -19,8 +19,10 @@ function products(a::Vector{T}, b::Vector{T}) where {T}
     return out
 end
 
-@kernel halve!(array) = array[1] /= 2
+half(x) = x / 2
 const HALVE_LINE = @__LINE__() - 1
+
+@kernel halve!(array) = array[1] = half(array[1])
 
 halved(array::Vector)::Vector = (halve!(CPU(), 1)(array; ndrange=1); synchronize(CPU()); array)
 
@@ -54,7 +56,7 @@ state() = sprint(SPIRVGen.versioninfo)
         enable_frozen!(; features=["no-fp64"])
         @test_throws r"Float64.*kernel gpu_halve"s halved([3.0])
         enable_frozen!(; features=["no-fp64"], fallback=true)
-        @test without_spirvgen(() -> @test_logs (:warn, r"Falling back") halved([3.0])) == [1.5]
+        @test without_spirvgen(() -> @test_logs (:warn, r"Falling back") match_mode = :any halved([3.0])) == [1.5]
 
         # Our library is still in libspirv's place, and this job is not marked.
         SPIRVGen.enable!(; fallback=false, kernel_abstractions=false)

@@ -1,6 +1,6 @@
 # OpenCL.jl on PoCL.
 
-using OpenCL, pocl_jll, KernelAbstractions
+using OpenCL, pocl_jll, KernelAbstractions, StaticArrays
 using OpenCL: GPUCompiler
 
 cl.platform!("pocl")
@@ -41,6 +41,8 @@ recursive(array) = (array[1] = fibonacci(array[1]); nothing)
 
 add_one(array) = (OpenCL.@atomic array[1] += 1f0; nothing)
 
+one_hot_sum(k) = (m = zeros(MVector{4,Int}); m[k] = 5; sum(m))
+
 halve(array) = (array[1] /= 2; nothing)
 
 @testset verbose = true "OpenCL.jl" begin
@@ -52,7 +54,6 @@ halve(array) = (array[1] /= 2; nothing)
         @test matches_host(array -> sum(array; dims=2), floats)
         @test matches_host(array -> mapreduce(abs2, max, array), floats)
         @test matches_host(findmax, vec(floats))
-        @test matches_host(array -> maximum(abs, array), [vec(floats); NaN32; 1f0])
     end
 
     @testset "Int128" begin
@@ -61,6 +62,13 @@ halve(array) = (array[1] /= 2; nothing)
         wide = Int128.(edges) .* 5^20
         @test matches_host(sum, repeat(wide, 1000))
         @test matches_host(array -> array .÷ 7 .+ array .* array .>> 70, wide)
+    end
+
+    @testset "the opening of the manual" begin
+        @test matches_host(array -> maximum(abs, array), [1, NaN])
+        @test matches_host(array -> round.(array), [2.5])
+        @test matches_host(array -> array .+ 1 // 2, [1 // 3])
+        @test matches_host(array -> one_hot_sum.(array), [2])
     end
 
     @testset "widemul" begin

@@ -40,8 +40,13 @@ end
     end
 end
 
+const NO_LAYOUT = "a struct with an `Int128` may differ from the host's"
+
 # Julia 1.12 aligns an `Int128` to 16 bytes, and a layout that does not name the type to 8.
-@static if Base.datatype_alignment(Int128) == 16 && !occursin("i128", GPUCompiler.llvm_datalayout(SPIRVCompilerTarget()))
+@static if Base.datatype_alignment(Int128) == 16 && has_method(:llvm_datalayout, Tuple{SPIRVCompilerTarget}; loss=NO_LAYOUT) &&
+           !occursin("i128", GPUCompiler.llvm_datalayout(SPIRVCompilerTarget())) &&
+           has_method(:julia_datalayout, Tuple{SPIRVCompilerTarget}; loss=NO_LAYOUT)
+
     function GPUCompiler.julia_datalayout(target::SPIRVCompilerTarget)
         stock = invoke(GPUCompiler.julia_datalayout, Tuple{GPUCompiler.AbstractCompilerTarget}, target)
         return is_marked(target) ? LLVM.DataLayout(replace(string(stock), "-i64:64" => "-i64:64-i128:128")) : stock
