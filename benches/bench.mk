@@ -11,7 +11,7 @@ platform-prefix = $(ENV)/$(word 2,$(subst /, ,$(platform-env)))
 on-platform = SPIRVGEN_PLATFORM=$(PLATFORM) LD_LIBRARY_PATH="$(platform-prefix)/lib:$$LD_LIBRARY_PATH" \
 	OCL_ICD_VENDORS="$(platform-prefix)/etc/OpenCL/vendors"
 
-.PHONY: bench bench-program bench-criterion bench-compile bench-kernels bench-build bench-modules test-cuda
+.PHONY: bench bench-program bench-criterion bench-compile bench-kernels bench-build bench-modules bench-everyday test-cuda
 
 bench: ## run every benchmark, one after the other
 	$(MAKE) -j1 bench-criterion bench-compile bench-kernels bench-build
@@ -30,6 +30,13 @@ bench-kernels: bench-program target/bench/checked_sum.bc $(platform-env) ## kern
 
 bench-build: bench-program $(platform-env) ## the driver's build time on each back end's output
 	$(on-platform) POCL_KERNEL_CACHE=0 CUDA_CACHE_DISABLE=1 $(BENCH) build $(ARGS)
+
+# A Julia project with SPIRVGen, OpenCL.jl and KernelAbstractions.
+PROJECT ?= $(error Name a Julia project with SPIRVGen, OpenCL.jl and KernelAbstractions: PROJECT=path)
+
+bench-everyday: $(JULIA_ENV) $(platform-env) ## everyday Julia beside stock and a plain loop, with its chart; PROJECT=path, ONLY=regex
+	mkdir -p target/bench
+	$(on-platform) $(RUN_JULIA) --project="$(PROJECT)" benches/everyday/speed.jl "$(ONLY)" target/bench/everyday-$(PLATFORM).svg
 
 GENERATE = GROUP=256 $(RUN_JULIA) --project=benches/modules tests/corpus/source/generate.jl
 
