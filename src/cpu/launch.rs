@@ -22,9 +22,11 @@ pub fn wrap(module: &mut Module, id: FunctionId, group: WholeGroup, has_sub_grou
     let types = module[id].types(module[id].params());
     let mut f = Function::new(body.name.clone(), &types, Vec::new());
     (f.kernel, f.param_names) = (body.kernel.take(), body.param_names.clone());
-    if let Some(kernel) = f.kernel.as_mut().filter(|_| has_sub_groups && target.can_require_sub_group_size()) {
-        kernel.sub_group_size = kernel.sub_group_size.or(target.usual_sub_group_size());
-    }
+    let kernel = f.kernel.as_mut().expect("only kernels are wrapped");
+    kernel.has_own_vectors = true;
+    // The host may ask for the size.
+    let usual = target.usual_sub_group_size().filter(|_| target.can_require_sub_group_size());
+    kernel.sub_group_size = kernel.sub_group_size.or(usual).filter(|_| has_sub_groups);
     (body.name, body.no_inline) = (format!("{}.group", f.name), true);
     let body = module.add_function(body);
     let end = f.add_block(&[]);

@@ -79,6 +79,8 @@ pub struct Kernel {
     pub group_size: Option<[u32; 3]>,
     pub group_size_hint: Option<[u32; 3]>,
     pub sub_group_size: Option<u32>,
+    /// Asks the driver not to vectorize across work-items.
+    pub has_own_vectors: bool,
 }
 
 #[derive(Clone)]

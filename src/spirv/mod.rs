@@ -87,6 +87,10 @@ impl Emitter<'_> {
         mode(ExecutionMode::ContractionOff, &[]);
         kernel.group_size.inspect(|size| mode(ExecutionMode::LocalSize, size));
         kernel.group_size_hint.inspect(|size| mode(ExecutionMode::LocalSizeHint, size));
+        if kernel.has_own_vectors {
+            const FOUR_FLOATS: u32 = 4 << 16 | 5;
+            mode(ExecutionMode::VecTypeHint, &[FOUR_FLOATS]);
+        }
         if let Some(size) = kernel.sub_group_size {
             mode(ExecutionMode::SubgroupSize, &[size]);
             self.out.require(Capability::SubgroupDispatch);
