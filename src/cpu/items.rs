@@ -10,7 +10,7 @@
 use super::region::Extracted;
 use super::run::Run;
 use super::vector::Vectorized;
-use super::{Obstacle, Options, rare};
+use super::{Obstacle, Options, ids, rare};
 use crate::ir::*;
 use smallvec::smallvec;
 
@@ -22,23 +22,23 @@ pub fn run_all(b: &mut Builder, Extracted { mut f, inputs }: Extracted, options:
     let mut outcome = Ok(false);
     if options.optimize {
         rare::split_small_copies(&mut f);
+        rare::guess(&mut f);
         f.simplify_loops();
         outcome = rare::mark(&mut f).map(|()| true);
     }
-    let [width, height, depth] = [0, 1, 2].map(|axis| b.built_in(BuiltIn::WorkgroupSize, axis));
-    let zero = b.constant(Type::I64, 0);
-    b.for_range(zero, depth, 1, |b, z| {
-        b.for_range(zero, height, 1, |b, y| {
-            let plane = b.mul(z, height);
-            let rows_before = b.add(plane, y);
-            let start = b.mul(rows_before, width);
-            let row = Row { f: &f, args: [&[y, z, start], &inputs[..]].concat(), width };
-            if let Ok(true) = outcome {
-                outcome = row.in_runs(b, options);
-            } else {
-                row.one_by_one(b, zero, width);
-            }
-        });
+    let [width, height] = [0, 1].map(|axis| b.built_in(BuiltIn::WorkgroupSize, axis));
+    let (zero, items) = (b.constant(Type::I64, 0), ids::volume(b, BuiltIn::WorkgroupSize));
+    b.do_while(&[zero; 3], |b, state| {
+        let row = Row { f: &f, args: [state, &inputs].concat(), width };
+        if let Ok(true) = outcome {
+            outcome = row.in_runs(b, options);
+        } else {
+            row.one_by_one(b, zero, width);
+        }
+        let (y, z, start) = (b.add(state[0], 1), b.add(state[1], 1), b.add(state[2], width));
+        let is_same_plane = b.cmp(Cmp::Ult, y, height);
+        let next = smallvec![b.select(is_same_plane, y, 0), b.select(is_same_plane, state[1], z), start];
+        (b.cmp(Cmp::Ult, start, items), next)
     });
     outcome
 }

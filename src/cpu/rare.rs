@@ -2,6 +2,7 @@
 //! among work-items. A lock that is taken there is also released before the next work-item comes.
 
 use super::Obstacle;
+use crate::analysis::affine::{Slope, Test};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::control::reports_error;
 use crate::ir::*;
@@ -22,6 +23,38 @@ fn obstacle(inst: &Inst) -> Option<Obstacle> {
 
 pub fn keeps_order(inst: &Inst) -> bool {
     obstacle(inst).is_some()
+}
+
+/// Marks the ways that only one work-item of a row can take, and those that LLVM has split off for a divisor of -1.
+pub fn guess(f: &mut Function) {
+    let mut slopes = SecondaryMap::<Value, Option<Slope>>::new();
+    for value in f.value_ids().filter(|&it| f[it].op.is_constant()).chain(f.params().iter().copied()) {
+        slopes[value] = Some(if value == f.params()[0] { Slope::ONE } else { Slope::ZERO });
+    }
+    for &value in f[Function::ENTRY].insts.iter().filter(|&&it| f[it].op.is_pure()) {
+        let operands: Option<Vec<Slope>> = f[value].args.iter().map(|&arg| slopes[arg]).collect();
+        slopes[value] = operands.and_then(|operands| Slope::of(f, &f[value], &operands));
+    }
+    let seldom_equal = |left: Value, right: Value| match [left, right].map(|it| slopes[it].and_then(Slope::constant)) {
+        [Some(0), Some(0)] => f[right].ty == Type::I64 && f.bits(right) == Some(u64::MAX),
+        [Some(left), Some(right)] => left != right,
+        _ => false,
+    };
+    let mut edges = Vec::new();
+    for block in f.block_ids() {
+        let Exit { kind, args, .. } = &f[block].exit;
+        let is_seldom = |&index: &usize| match kind {
+            ExitKind::Branch => Test::for_edge(f, block, index)
+                .iter()
+                .any(|test| matches!(test.comparison(f), Some((Cmp::Eq, left, right)) if seldom_equal(left, right))),
+            _ => index > 0 && seldom_equal(args[0], args[index]),
+        };
+        edges.extend((0..f[block].exit.edges.len()).filter(is_seldom).map(|index| (block, index)));
+    }
+    for (block, index) in edges {
+        let way = f.split_edge(block, index);
+        f[way].is_rare = true;
+    }
 }
 
 /// Fails if every work-item would run alone. The loops must be simple.

@@ -16,7 +16,7 @@ use super::run::Run;
 use super::storage::variable_stride;
 use crate::ir::*;
 use crate::target::Target;
-use plan::Plan;
+use plan::{Plan, Shape};
 
 const LANES: u8 = 8;
 /// Limits on what is copied, for the driver's build time and for the stack.
@@ -54,7 +54,7 @@ struct Chunk<'a, 'f> {
 }
 
 impl<'a> Vectorized<'a> {
-    /// `None` if there is nothing to vectorize but rare blocks.
+    /// `None` if vectors would gain nothing.
     pub fn new(region: &Function, run: &Run, target: &'a Target) -> Result<Option<Self>, Obstacle> {
         let mut f = region.clone();
         remove_ruled_out_edges(&mut f, run);
@@ -71,10 +71,35 @@ impl<'a> Vectorized<'a> {
         if let Some(large) = variables.find(|inst| variable_stride(inst.op) > MAX_VARIABLE_BYTES) {
             return Err(Obstacle("no vectors, because of a large private array", large.loc));
         }
+        let is_saved = |value: &Value| f[*value].op.is_division() && run.known[*value].is_some();
+        let saves_divisions = f[Function::ENTRY].insts.iter().any(is_saved);
         f.simplify_loops();
         f.close_loops();
         let plan = Plan::new(&f, run);
-        Ok(Some(Self { f, plan, target }))
+        Ok(Some(Self { f, plan, target }).filter(|it| saves_divisions || !it.only_moves_lanes()))
+    }
+
+    /// Whether the time would go into taking vectors apart, since all that the region does is to access scattered
+    /// elements.
+    fn only_moves_lanes(&self) -> bool {
+        let (f, shapes) = (&self.f, &self.plan.shapes);
+        let common = self.plan.steps.iter().map(|step| &f[step.block]).filter(|data| !data.is_rare);
+        let (mut scattered, mut computed) = (0, 0);
+        for &value in common.flat_map(|data| &data.insts) {
+            let Inst { op, ref args, .. } = f[value];
+            let size = args.get(1).map_or(f[value].ty, |&stored| f[stored].ty).size() as i64;
+            match op {
+                Op::Load(_) | Op::Store(_) => match shapes[args[0]] {
+                    Shape::UNIFORM => {}
+                    Shape::Affine(slope) if slope.max != size => scattered += 1,
+                    _ => return false,
+                },
+                Op::Math(_) | Op::FDiv => return false,
+                _ if op.is_division() => return false,
+                _ => computed += usize::from(shapes[value] == Shape::Varying),
+            }
+        }
+        computed <= scattered
     }
 
     /// Runs the whole chunks of a run that stays clear of rare blocks. Gives how many work-items that was.
