@@ -6,6 +6,7 @@ mod bad_input;
 mod c_api;
 mod cli;
 mod corpus;
+mod cpu;
 mod cuda;
 mod drivers;
 mod faults;
@@ -33,6 +34,7 @@ fn main() -> std::process::ExitCode {
         c_api::tests,
         cli::tests,
         corpus::tests,
+        cpu::tests,
         cuda::tests,
         drivers::tests,
         faults::tests,
