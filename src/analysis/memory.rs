@@ -160,17 +160,6 @@ impl<'f> Memory<'f> {
         matches!(self.f[self.base(pointer)].ty, Type::Ptr(Space::Global | Space::Local | Space::Constant))
     }
 
-    pub fn may_alias(&self, left: Value, right: Value) -> bool {
-        let (left, right) = (self.base(left), self.base(right));
-        let is_own = |it: Value| self.variable(it).is_some() && !self.uses(it).intersects(Uses::ESCAPES | Uses::PASSED);
-        match (&self.f[left], &self.f[right]) {
-            _ if left == right => true,
-            _ if is_own(left) || is_own(right) => false,
-            (Inst { op: Op::Global(x), .. }, Inst { op: Op::Global(y), .. }) => x == y,
-            (x, y) => x.ty == y.ty || !self.is_shared(left) || !self.is_shared(right),
-        }
-    }
-
     /// The by-value arguments of a kernel that may be written.
     pub fn written_arguments(&self) -> Vec<Value> {
         let arguments = self.f.params().iter().zip(self.f.kernel.iter().flat_map(|kernel| &kernel.arguments));
@@ -207,7 +196,6 @@ mod tests {
         let loaded = b.load(b.ty(held), indexed, align, Flags::NONE);
         let memory = Memory::new(&f);
         assert_eq!((memory.uses(holder), memory.uses(held)), (Uses::STORED | Uses::LOADED_BY_INDEX, Uses::ESCAPES));
-        assert!(memory.may_alias(fixed, indexed) && memory.may_alias(loaded, held));
-        assert!(!memory.may_alias(loaded, holder));
+        assert_eq!([fixed, indexed, loaded].map(|it| memory.variable(it)), [Some(holder), Some(holder), None]);
     }
 }

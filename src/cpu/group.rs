@@ -2,7 +2,7 @@
 
 use super::stations::{Region, Stations};
 use super::storage::{Absence, Arena, Kind, Place, Storage, variable};
-use super::{Obstacle, Options, collectives, items, laps, region};
+use super::{Obstacle, Options, collectives, items, laps, region, vector};
 use crate::ir::*;
 
 pub struct WholeGroup {
@@ -27,6 +27,7 @@ pub fn build(cut: &Stations, options: Options) -> WholeGroup {
     f.hoist_allocas();
     f.repair_ssa(&[]);
     f.promote_variables();
+    vector::store_booleans_as_bytes(&mut f);
     f.number_values();
     f.merge_blocks();
     f.remove_trivial_params();

@@ -244,8 +244,8 @@ impl Builder<'_> {
 
     /// Stores a value of any type, a boolean as a byte.
     pub fn save(&mut self, pointer: Value, mut value: Value) {
-        if self.ty(value) == Type::BOOL {
-            let one = self.constant(Type::I8, 1);
+        if self.ty(value).lane() == Type::BOOL {
+            let one = self.constant(self.ty(value).in_memory(), 1);
             value = self.select(value, one, 0);
         }
         self.store(pointer, value, Align::of(self.ty(value)), Flags::NONE);
@@ -253,8 +253,8 @@ impl Builder<'_> {
 
     /// Loads what [`Self::save`] has stored.
     pub fn restore(&mut self, ty: Type, pointer: Value) -> Value {
-        let value = self.load(ty.in_memory(), pointer, Align::of(ty), Flags::NONE);
-        if ty == Type::BOOL { self.cmp(Cmp::Ne, value, 0) } else { value }
+        let value = self.load(ty.in_memory(), pointer, Align::of(ty.in_memory()), Flags::NONE);
+        if ty.lane() == Type::BOOL { self.cmp(Cmp::Ne, value, 0) } else { value }
     }
 
     pub fn built_in(&mut self, variable: BuiltIn, axis: u8) -> Value {

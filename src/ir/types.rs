@@ -92,7 +92,7 @@ impl Type {
 
     /// The type that holds this one in memory.
     pub fn in_memory(self) -> Self {
-        if self == Self::BOOL { Self::I8 } else { self }
+        if self.lane() == Self::BOOL { Self::I8.like(self) } else { self }
     }
 
     pub fn as_int(self) -> Self {

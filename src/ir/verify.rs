@@ -85,7 +85,7 @@ fn signature_fits(module: &Module, inst: &Inst, ty: Type, args: &[Type]) -> bool
             [x, ty].contains(&Ptr(Space::Generic)) && ![x, ty].contains(&Ptr(Space::Constant)) && x != ty
         }
         (PtrAdd | Element(_), &[x, Type::I64]) => x == ty,
-        (Alloca { element, count, .. }, []) => storable(element) && count > 0,
+        (Alloca { element, count, .. }, []) => storable(element.lane()) && count > 0,
         (Load(_), [Ptr(_)]) => storable(ty),
         (Store(_), &[Ptr(space), x]) => storable(x) && space != Space::Constant,
         (MemCopy(..), &[Ptr(space), Ptr(_), Type::I64]) => space != Space::Constant,

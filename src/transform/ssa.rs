@@ -153,20 +153,11 @@ impl Function {
     /// Gives each use the latest definition on the way that led to it, or zero if there is none.
     /// `copies` pairs a value with further definitions of it, each in another block.
     pub fn repair_ssa(&mut self, copies: &[(Value, Value)]) {
-        self.repair(copies, false, |_, _| false);
+        self.repair_ssa_unless(copies, |_, _| false);
     }
 
     /// The same, where it does not matter what a value is on the ways on from a block at whose end it `is_lost`.
     pub fn repair_ssa_unless(&mut self, copies: &[(Value, Value)], is_lost: impl Fn(Value, Block) -> bool) {
-        self.repair(copies, false, is_lost);
-    }
-
-    /// The same where a value may now be used in a later iteration of a loop than the one that defined it.
-    pub fn repair_ssa_across_iterations(&mut self) {
-        self.repair(&[], true, |_, _| false);
-    }
-
-    fn repair(&mut self, copies: &[(Value, Value)], is_carried: bool, is_lost: impl Fn(Value, Block) -> bool) {
         let cfg = Cfg::new(self);
         let mut others = FxHashMap::<Value, Vec<(Block, Value)>>::default();
         for &(original, copy) in copies {
@@ -178,7 +169,7 @@ impl Function {
         }
         let (joins, mut found) = (Joins::new(cfg), FxHashMap::default());
         for (value, blocks) in strays.into_iter().filter(|(value, _)| others[value].len() > 1 || !joins.is_spent()) {
-            let mut variable = joins.variable(self[value].ty, &others[&value], is_carried);
+            let mut variable = joins.variable(self[value].ty, &others[&value], false);
             for block in blocks {
                 found.insert((value, block), variable.at_start(self, block));
             }

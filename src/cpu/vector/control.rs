@@ -24,7 +24,7 @@ struct Variable {
 
 impl Variable {
     fn new(b: &mut Builder, ty: Type) -> Self {
-        let this = Self { address: b.alloca(ty, 1, Align::of(ty)), ty };
+        let this = Self { address: b.alloca(ty.in_memory(), 1, Align::of(ty.in_memory())), ty };
         this.clear(b);
         this
     }
@@ -41,6 +41,23 @@ impl Variable {
         let zero = b.constant(self.ty, 0);
         self.set(b, zero);
     }
+}
+
+/// In a huge function some variables stay in memory, where a boolean must be a byte.
+pub fn store_booleans_as_bytes(f: &mut Function) {
+    f.rewrite(
+        |f, inst| match inst.op {
+            Op::Load(_) => inst.ty.lane() == Type::BOOL,
+            Op::Store(_) => f[inst.args[1]].ty.lane() == Type::BOOL,
+            _ => false,
+        },
+        |b, access| {
+            let Inst { ty, args, .. } = b.f[access].clone();
+            let Some(&stored) = args.get(1) else { return b.restore(ty, args[0]).into() };
+            b.save(args[0], stored);
+            Rewrite::Remove
+        },
+    );
 }
 
 impl Chunk<'_, '_> {

@@ -16,6 +16,7 @@ use super::run::Run;
 use super::storage::variable_stride;
 use crate::ir::*;
 use crate::target::Target;
+pub use control::store_booleans_as_bytes;
 use plan::{Plan, Shape};
 
 const LANES: u8 = 8;
