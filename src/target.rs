@@ -183,8 +183,8 @@ impl Target {
 
     /// Whether a cycle may have several ways in. Rusticl then makes a loop that never ends, and Intel's CPU runtime
     /// makes sub-groups of one work-item, whatever size the kernel requires.
-    pub fn has_irreducible_cycles(&self) -> bool {
-        !matches!(self.driver, Driver::Generic | Driver::IntelCpu | Driver::Rusticl)
+    pub fn has_irreducible_cycles(&self, with_sub_groups: bool) -> bool {
+        self.driver != Driver::Rusticl && !(with_sub_groups && self.may_vectorize_wrongly())
     }
 
     /// Whether the driver may be Intel's CPU runtime, whose vectorizer reorders float sums, cuts global ids to 32 bits,

@@ -16,27 +16,43 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 pub fn tests() -> Vec<Trial> {
     let mut tests = Vec::new();
     for (driver, platform) in DRIVERS {
-        for (name, file) in files(&format!("tests/drivers/{driver}"), "cl") {
+        let folder = format!("tests/drivers/{driver}");
+        for (name, file) in [files(&folder, "cl"), files(&folder, "spvasm")].concat() {
             tests.push(harness::test(format!("reproducers::{driver}/{name}"), move || check(&file, platform)));
         }
     }
     tests
 }
 
-fn check(file: &Path, faulty: Platform) {
-    let source = must(fs::read_to_string(file));
-    let mut lines: Vec<_> = source.lines().filter_map(|line| line.strip_prefix("//; ")?.split_once(' ')).collect();
-    let is_wrong_on_both = lines.contains(&("wrong", "on both"));
-    lines.retain(|(key, _)| *key != "wrong");
-    let mut run = Run::new(lines[0].1);
-    lines[1..].iter().for_each(|(key, rest)| run.add(key, rest));
+fn code(file: &Path) -> Vec<u8> {
+    if file.extension().is_some_and(|it| it == "cl") {
+        return must(fs::read(file));
+    }
+    let mut assembler = harness::tool("peers", "spirv-as");
+    let spirv = must(harness::finish(assembler.args(["--target-env", "spv1.2", "-o", "-"]).arg(file)).success());
+    must(harness::validate(&spirv));
+    spirv
+}
 
-    let faults = match harness::launch_within(source.as_bytes(), &[run.launch.clone()], TIME_LIMIT) {
-        Ok(outcomes) => run.differences(&outcomes[0]),
-        Err(why) if why.contains("signal:") || why.contains("time limit") => vec![why],
-        Err(why) => panic!("the file does not build or launch: {why}"),
+fn check(file: &Path, faulty: Platform) {
+    let text = must(fs::read_to_string(file));
+    let lines = text.lines().filter_map(|line| line.strip_prefix("//; ").or(line.strip_prefix(";; ")));
+    let (mut is_faulty, mut symptoms, mut runs) =
+        (faulty == Platform::current(), vec!["signal:", "time limit"], vec![]);
+    for line in lines {
+        match line.split_once(' ').expect(line) {
+            ("wrong", "on both") => is_faulty = true,
+            ("fails", "to build") => symptoms = vec!["CL_BUILD_PROGRAM_FAILURE"],
+            ("run", rest) => runs.push(Run::new(rest)),
+            (key, rest) => runs[0].add(key, rest),
+        }
+    }
+    let faults = match harness::launch_within(&code(file), &[runs[0].launch.clone()], TIME_LIMIT) {
+        Ok(outcomes) => runs[0].differences(&outcomes[0]),
+        Err(why) if symptoms.iter().any(|it| why.contains(it)) => vec![why],
+        Err(why) => panic!("the file fails for another reason: {why}"),
     };
-    if faulty == Platform::current() || is_wrong_on_both {
+    if is_faulty {
         harness::dismiss_worker();
         assert!(!faults.is_empty(), "the driver is mended; see whether spirvgen still needs its way around");
     } else {

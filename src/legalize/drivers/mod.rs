@@ -35,8 +35,9 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     if target.needs_ptx_library() {
         ptx::refuse_other_sizes(module, report);
     }
+    let has_sub_groups = module.functions.iter().any(|f| f.has(Op::is_for_sub_group));
     for f in &mut module.functions {
-        if !target.has_irreducible_cycles() {
+        if !target.has_irreducible_cycles(has_sub_groups) {
             report.changed("cycles given one way in", reducible::run(f));
         }
         split_large_switches(f);

@@ -1,4 +1,4 @@
-; Left to its usual method, PoCL lets the first work-item decide for all whether to store.
+; Only the second group meets two of the barriers, and between them each work-item decides whether to store.
 ;; run k 8/4
 ;;   buffer i32 9*8 -> 9*4 4 9 6 9
 target datalayout = "e-i64:64-i128:128-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1"

@@ -1,4 +1,4 @@
-; Left to its usual method, PoCL runs the work before such a return for local ids 1 to 4 in place of 0 to 3.
+; The whole group does some work and returns, at one of two places before a barrier.
 ;; run k 4/4
 ;;   buffer i32 0*5 -> 1 1 1 1 0
 ;;   value i32 1

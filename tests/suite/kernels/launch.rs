@@ -58,7 +58,7 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// Whether both are wrong values, wrong sub-groups, or a failure of the driver.
+    /// Whether both are of a kind, such as wrong values or a failure of the driver.
     pub fn is_like(&self, other: &Self) -> bool {
         let first_word = |it: &Self| it.why.split(' ').find(|word| word.parse::<u64>().is_err()).map(str::to_owned);
         first_word(self) == first_word(other)
@@ -89,7 +89,8 @@ fn compare(program: &Program, arguments: &Arguments, outcome: &Outcome) -> Resul
         check_sub_groups(program, places).map_err(|why| Failure { why, launch: None })?;
         before[Array::Places as usize].clone_from(places);
     }
-    let want = must(model::run(program, arguments, &before).map_err(|why| format!("seed {} has {why}", program.seed)));
+    let undefined = |why| Failure { why: format!("with the driver's sub-groups, the program has {why}"), launch: None };
+    let want = model::run(program, arguments, &before).map_err(undefined)?;
     for (array, (got_words, wanted)) in Array::ALL.iter().zip(got.iter().zip(&want)) {
         let wrong: Vec<_> = (0..wanted.len()).filter(|&index| got_words[index] != wanted[index]).collect();
         if let Some(&index) = wrong.first() {
