@@ -45,14 +45,15 @@ fn rewrite_loops(
     f.skip_empty_blocks();
     f.choose_params();
     f.simplify_loops();
-    let settled = bounds::run(&mut f, |op| op.is_collective() || matches!(op, Op::Call(it) if waits.contains(it)));
-    report.changed("bounds checks settled before their loop", settled.checks);
-    let mut prefetched = 0;
-    if target.overlaps_loads() {
-        prefetched = prefetch::run(module, &mut f, &settled.slow_counters);
-        report.changed("loops unrolled with their loads first", prefetched);
-    }
-    if settled.checks + prefetched > 0 {
+    // A GPU hides a check behind its loads, but not the registers of a second loop and of the test before it.
+    let (what, count) = if target.overlaps_loads() {
+        ("loops unrolled with their loads first", prefetch::run(module, &mut f))
+    } else {
+        let waits = |op: Op| op.is_collective() || matches!(op, Op::Call(it) if waits.contains(it));
+        ("bounds checks settled before their loop", bounds::run(&mut f, waits))
+    };
+    report.changed(what, count);
+    if count > 0 {
         f.merge_blocks();
         f.remove_trivial_params();
         module[id] = f;

@@ -32,13 +32,10 @@ struct Plan {
     loads: Vec<Value>,
 }
 
-/// The loops with one of the `slow_counters` stay as they are.
-pub fn run(module: &Module, f: &mut Function, slow_counters: &[Value]) -> usize {
+pub fn run(module: &Module, f: &mut Function) -> usize {
     f.simplify_loops();
     let cfg = Cfg::new(f);
-    let is_slow = |id: Loop| f[cfg.loops()[id].header].params.iter().any(|param| slow_counters.contains(param));
-    let plans: Vec<Plan> =
-        cfg.loops().all().filter(|&id| !is_slow(id)).filter_map(|id| plan(module, &cfg, id)).collect();
+    let plans: Vec<Plan> = cfg.loops().all().filter_map(|id| plan(module, &cfg, id)).collect();
     for plan in &plans {
         unroll(f, plan);
     }
