@@ -1,4 +1,5 @@
-//! Dominator trees, by the iteration of Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm" (2001).
+//! Dominator trees, by Lengauer and Tarjan, "A Fast Algorithm for Finding Dominators in a Flowgraph" (1979), with
+//! path compression alone. Iterating is quadratic on a long chain of checks that all exit to one block.
 
 use crate::ir::*;
 use smallvec::SmallVec;
@@ -36,30 +37,19 @@ pub struct Dominators {
 
 impl Dominators {
     pub fn new(successors: &Graph, predecessors: &Graph, root: Block) -> Self {
-        let mut order = walk::postorder([root], |block| successors[block].iter().rev().copied());
+        let (mut search, mut order) = Search::new(successors, root);
+        search.find_dominators(predecessors);
         order.reverse();
         let mut nodes = SecondaryMap::<Block, Node>::with_capacity(successors.capacity());
         for (&block, rank) in order.iter().zip(1..) {
             nodes[block].rank = rank;
         }
+        for visit in &search.visits[1..] {
+            nodes[visit.block].parent = Some(search.visits[visit.dominator].block);
+        }
         let mut this = Self { nodes, order };
-        this.find_parents(predecessors);
         this.number_tree();
         this
-    }
-
-    fn find_parents(&mut self, predecessors: &Graph) {
-        let (root, mut changed, mut inputs) = (self.order[0], true, Vec::new());
-        while std::mem::take(&mut changed) {
-            for &block in &self.order[1..] {
-                inputs.clear();
-                inputs.extend(predecessors[block].iter().filter(|&&from| from == root || self.parent(from).is_some()));
-                // Deepest first, or a block that a long chain of checks exits to takes quadratic time.
-                inputs.sort_unstable_by_key(|&from| std::cmp::Reverse(self.rank(from)));
-                let parent = inputs.iter().copied().reduce(|left, right| self.common(left, right));
-                changed |= std::mem::replace(&mut self.nodes[block].parent, parent) != parent;
-            }
-        }
     }
 
     fn number_tree(&mut self) {
@@ -77,15 +67,6 @@ impl Dominators {
             next_child[block] = start + 1;
             (self.nodes[block].span, self.nodes[block].depth) = (start..start + sizes[block], depth);
         }
-    }
-
-    /// The last block that dominates both.
-    pub fn common(&self, mut left: Block, mut right: Block) -> Block {
-        while left != right {
-            let later = if self.rank(left) > self.rank(right) { &mut left } else { &mut right };
-            *later = self.parent(*later).expect("the root comes first");
-        }
-        left
     }
 
     pub fn parent(&self, block: Block) -> Option<Block> {
@@ -136,9 +117,121 @@ impl Dominators {
     }
 }
 
+/// A block in a depth-first search. The numbers are places in the search's preorder.
+struct Visit {
+    block: Block,
+    parent: usize,
+    semidominator: usize,
+    dominator: usize,
+    /// A block higher up in the search's tree, and the one with the first semidominator on the way there.
+    ancestor: usize,
+    best: usize,
+    /// The blocks that this one is the semidominator of, while their dominator is not known.
+    waiting: SmallVec<[usize; 2]>,
+}
+
+struct Search {
+    visits: Vec<Visit>,
+    numbers: SecondaryMap<Block, Option<usize>>,
+    path: Vec<usize>,
+}
+
+impl Search {
+    /// Also gives the postorder.
+    fn new(successors: &Graph, root: Block) -> (Self, Vec<Block>) {
+        let size = successors.keys().len();
+        let mut this = Self { visits: Vec::with_capacity(size), numbers: SecondaryMap::new(), path: Vec::new() };
+        this.numbers.resize(size);
+        let (mut postorder, mut stack) =
+            (Vec::with_capacity(size), vec![(this.visit(root, 0), successors[root].iter())]);
+        while let Some((number, rest)) = stack.last_mut() {
+            let number = *number;
+            if let Some(&next) = rest.rfind(|&&next| this.numbers[next].is_none()) {
+                stack.push((this.visit(next, number), successors[next].iter()));
+            } else {
+                postorder.push(this.visits[number].block);
+                stack.pop();
+            }
+        }
+        (this, postorder)
+    }
+
+    fn visit(&mut self, block: Block, parent: usize) -> usize {
+        let (own, waiting) = (self.visits.len(), SmallVec::new());
+        self.numbers[block] = Some(own);
+        self.visits.push(Visit {
+            block,
+            parent,
+            semidominator: own,
+            dominator: 0,
+            ancestor: parent,
+            best: own,
+            waiting,
+        });
+        own
+    }
+
+    /// Of `start` and its ancestors that come after `current`, the one with the first semidominator.
+    fn best(&mut self, start: usize, current: usize) -> usize {
+        let mut above = start;
+        while self.visits[above].ancestor > current {
+            self.path.push(above);
+            above = self.visits[above].ancestor;
+        }
+        while let Some(below) = self.path.pop() {
+            let (theirs, own) = (self.visits[above].best, self.visits[below].best);
+            self.visits[below].best = std::cmp::min_by_key(own, theirs, |&it| self.visits[it].semidominator);
+            self.visits[below].ancestor = self.visits[above].ancestor;
+            above = below;
+        }
+        self.visits[start].best
+    }
+
+    fn find_dominators(&mut self, predecessors: &Graph) {
+        for current in (0..self.visits.len()).rev() {
+            for below in std::mem::take(&mut self.visits[current].waiting) {
+                let best = self.best(below, current);
+                self.visits[below].dominator = if self.visits[best].semidominator < current { best } else { current };
+            }
+            let mut first = self.visits[current].parent;
+            for &from in &predecessors[self.visits[current].block] {
+                let Some(from) = self.numbers[from] else { continue };
+                let best = self.best(from, current);
+                first = first.min(if from > current { self.visits[best].semidominator } else { from });
+            }
+            self.visits[current].semidominator = first;
+            self.visits[first].waiting.push(current);
+        }
+        for current in 1..self.visits.len() {
+            let Visit { dominator, semidominator, .. } = self.visits[current];
+            if dominator != semidominator {
+                self.visits[current].dominator = self.visits[dominator].dominator;
+            }
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use crate::analysis::{cfg::Cfg, samples::*};
+
+    #[test]
+    fn a_block_dominates_what_cannot_be_reached_without_it() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let mut edges = |_| (0..random.usize(1..3)).map(|_| random.usize(1..12)).collect::<Vec<_>>();
+            let shape: Vec<Vec<usize>> = (0..12).map(&mut edges).collect();
+            let f = shaped(&shape.iter().map(Vec::as_slice).collect::<Vec<_>>());
+            let cfg = Cfg::new(&f);
+            for &above in cfg.order() {
+                let without =
+                    crate::ir::walk::reachable([block(0)], |it| f.successors(it).filter(move |_| it != above));
+                for &below in cfg.order() {
+                    assert_eq!(cfg.dominates(above, below), above == below || !without.contains(below), "{shape:?}");
+                }
+            }
+        }
+    }
 
     #[test]
     fn a_diamond_in_a_loop() {
