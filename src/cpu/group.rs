@@ -51,7 +51,12 @@ impl Assembly<'_> {
         if station == Function::ENTRY {
             self.storage.absence.inspect(|&absence| self.start_with_everyone(b, absence));
         } else {
-            b.f[station].insts.clear();
+            // A barrier may also order memory for other groups.
+            if let Some(barrier) = b.f[station].insts.pop()
+                && let Op::Barrier(_, scope @ (Scope::Device | Scope::CrossDevice), semantics) = b.f[barrier].op
+            {
+                b.op(Op::Fence(scope, semantics), Type::Void, &[]);
+            }
             b.f[station].params.retain(|&mut param| self.storage.kinds[param] != Kind::Kept);
         }
         if let Some(collective) = cut.collective(station) {

@@ -31,8 +31,9 @@ use crate::target::Target;
 use crate::transform::rounds::{self, Vote};
 use stations::Stations;
 
-/// Beyond this many instructions, a kernel keeps its calls and is not made faster.
+/// A kernel with more instructions or regions is not made faster, since the driver would take too long to build it.
 const MAX_SIZE_TO_OPTIMIZE: usize = 20_000;
+const MAX_REGIONS_TO_OPTIMIZE: usize = 200;
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -68,7 +69,8 @@ fn rewrite_kernel(module: &mut Module, id: FunctionId, mut f: Function, options:
     let has_sub_groups = f.has(Op::is_for_sub_group);
     simplify(&mut f);
     let stations = cut(module, f, options, |Obstacle(what, loc)| report.remark(&name, what, loc));
-    let group = group::build(&stations, options);
+    let optimize = options.optimize && stations.regions.len() <= MAX_REGIONS_TO_OPTIMIZE;
+    let group = group::build(&stations, Options { optimize, ..options });
     for Obstacle(what, loc) in &group.obstacles {
         report.remark(&name, *what, *loc);
     }

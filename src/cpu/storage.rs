@@ -158,8 +158,12 @@ impl Storage {
                 if self.kinds[value] == Kind::Kept && !inside.contains(&homes[value]) {
                     crossing.insert(value);
                 }
-                let variable = memory.variable(value);
-                crossing.extend(variable.filter(|&it| region.repeats || *users.entry(it).or_insert(start) != start));
+                // What one region leaves in a variable, another may read, or the same in a later iteration.
+                if let Some(variable) = memory.variable(value) {
+                    let (first, goes_on) = users.entry(variable).or_insert((start, false));
+                    *goes_on |= region.next.is_some();
+                    crossing.extend((region.repeats || (*first != start && *goes_on)).then_some(variable));
+                }
             }
         }
         for station in cut.stations.iter() {
