@@ -24,6 +24,13 @@ pub fn volume(b: &mut Builder, size: BuiltIn) -> Value {
     b.mul(plane, z)
 }
 
+/// The number 1, in a form that no driver sees through.
+pub fn hidden_one(b: &mut Builder) -> Value {
+    let [group, groups] = [WorkgroupId, NumWorkgroups].map(|variable| b.built_in(variable, 0));
+    let (always, one) = (b.cmp(Cmp::Ult, group, groups), b.constant(Type::I64, 1));
+    b.select(always, one, 0)
+}
+
 /// The size of a whole sub-group, as the driver tells it to the host.
 pub fn sub_group_size(b: &mut Builder, target: &Target) -> Value {
     match b.f.kernel.as_ref().and_then(|kernel| kernel.sub_group_size).or(target.usual_sub_group_size()) {

@@ -33,7 +33,7 @@ pub fn run_all(b: &mut Builder, Extracted { mut f, inputs }: Extracted, options:
         if let Ok(true) = outcome {
             outcome = row.in_runs(b, options);
         } else {
-            row.one_by_one(b, zero, width);
+            row.one_by_one(b, zero, width, 1);
         }
         let (y, z, start) = (b.add(state[0], 1), b.add(state[1], 1), b.add(state[2], width));
         let is_same_plane = b.cmp(Cmp::Ult, y, height);
@@ -56,8 +56,8 @@ impl Row<'_> {
     }
 
     /// There must be at least one work-item.
-    fn one_by_one(&self, b: &mut Builder, start: Value, end: Value) {
-        b.for_range(start, end, 1, |b, x| _ = b.inline(self.f, &self.args_at(x)));
+    fn one_by_one(&self, b: &mut Builder, start: Value, end: Value, step: impl Operand) {
+        b.for_range(start, end, step, |b, x| _ = b.inline(self.f, &self.args_at(x)));
     }
 
     fn in_runs(&self, b: &mut Builder, options: Options) -> Result<bool, Obstacle> {
@@ -89,7 +89,9 @@ impl Row<'_> {
             let (added, doubled) = (b.select(is_short, extra, 0), b.shl(extra, 1));
             let (wanted, more) = (b.add(run_end, added), b.add(doubled, 1));
             let end = b.minimum(wanted, self.width);
-            self.one_by_one(b, start, end);
+            // A driver that saw the step of 1 would spend its time on vectorizing this loop too.
+            let step = ids::hidden_one(b);
+            self.one_by_one(b, start, end, step);
             smallvec![end, b.select(is_short, more, 0)]
         };
         b.if_else(has_rest, rest, |_| smallvec![run_end, zero])

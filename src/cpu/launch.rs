@@ -63,10 +63,8 @@ fn only_last_item(b: &mut Builder, target: &Target, end: Block, work: impl FnOnc
     }
     // LLVM deletes the driver's loop over x if it sees, after the work, that the loop is over. So the fact is stated
     // there, by a store to null if it were false. It must not follow from the test before, or it is dropped too early.
-    let [group, groups] = [WorkgroupId, NumWorkgroups].map(|variable| b.built_in(variable, 0));
-    let (always, one) = (b.cmp(Cmp::Ult, group, groups), b.constant(Type::I64, 1));
-    let (hidden_one, size) = (b.select(always, one, 0), b.built_in(WorkgroupSize, 0));
-    let mut chosen = b.sub(size, hidden_one);
+    let (size, one) = (b.built_in(WorkgroupSize, 0), ids::hidden_one(b));
+    let mut chosen = b.sub(size, one);
     for (id, last) in others {
         let is_last = b.cmp(Cmp::Eq, id, last);
         chosen = b.select(is_last, chosen, u64::MAX);

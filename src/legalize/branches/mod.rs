@@ -14,6 +14,7 @@
 //! `tests/drivers` has a reproducer of each fault.
 
 mod detour;
+mod extremes;
 mod private_arrays;
 mod short_sub_groups;
 mod sums;
@@ -35,6 +36,7 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
             report.changed("private arrays kept in one piece", private_arrays::keep_addresses(f));
         }
         if target.runs_groups_as_loops() {
+            report.changed("minimums kept scalar", module.functions.iter_mut().map(extremes::hide).sum());
             // A driver may inline the function for the whole group if that names a built-in variable.
             module.pass_as_parameters(|_, inst| matches!(inst.op, Op::BuiltIn(..)));
         }
