@@ -27,8 +27,8 @@ struct Strided {
     preheader: Block,
     header: Block,
     latch: Block,
-    /// The counter's place among the header's parameters, its start and its step.
-    counter: (usize, Value, Value),
+    /// The counter's place among the header's parameters, its start and its step, if its value follows from the lap.
+    counter: Option<(usize, Value, Value)>,
     /// What the loop and the rest of the region need from before it.
     live: Vec<Value>,
 }
@@ -98,7 +98,11 @@ fn strided_loops(cfg: &Cfg) -> Vec<Strided> {
     let Some(live) = live_at(cfg, is_asked, |value| cfg.home(value) != Function::ENTRY, MAX_LIVENESS_STEPS) else {
         return Vec::new();
     };
+    // After another such loop, a work-item may start this one in any lap.
+    let exits = found.iter().filter_map(|it| loops.headed_by(it.header)).flat_map(|id| cfg.exits(id));
+    let later = cfg.after(exits.map(|exit| exit.1));
     for it in &mut found {
+        it.counter.take_if(|_| later.contains(it.header));
         it.live = live[it.header].iter().copied().filter(|&value| cfg.home(value) != it.header).collect();
     }
     found
@@ -115,7 +119,8 @@ fn strided(cfg: &Cfg, id: Loop) -> Option<Strided> {
         let position = f[data.header].params.iter().position(|&it| it == param)?;
         (is_long && follows_id && cfg.home(start) == Function::ENTRY).then_some((position, start, step))
     })?;
-    Some(Strided { preheader: data.preheader?, header: data.header, latch: data.latches[0], counter, live: Vec::new() })
+    let (header, latch) = (data.header, data.latches[0]);
+    Some(Strided { preheader: data.preheader?, header, latch, counter: Some(counter), live: Vec::new() })
 }
 
 impl Laps<'_, '_> {
@@ -149,15 +154,18 @@ impl Laps<'_, '_> {
         let (back, [pause, resume]) = (f.gather(&[it.latch], it.header), [(); 2].map(|()| f.add_block(&[])));
         let mut carried = f[back].params.clone();
         let mut kept: Vec<Value> = [&carried[..], &it.live].concat();
-        kept.remove(it.counter.0);
+        if let Some((position, ..)) = it.counter {
+            kept.remove(position);
+        }
         let mut restored: Vec<Value> = kept.into_iter().map(|value| self.keep(value, pause, later_lap)).collect();
 
         let mut b = self.body.f.at(resume);
-        let (position, start, step) = it.counter;
-        let done = b.mul(self.lap, ITERATIONS);
-        let done = b.unsigned(done, b.ty(step));
-        let distance = b.mul(done, step);
-        restored.insert(position, b.add(start, distance));
+        if let Some((position, start, step)) = it.counter {
+            let done = b.mul(self.lap, ITERATIONS);
+            let done = b.unsigned(done, b.ty(step));
+            let distance = b.mul(done, step);
+            restored.insert(position, b.add(start, distance));
+        }
         let (zero, for_live) = (b.constant(Type::I32, 0), restored.split_off(carried.len()));
         // As parameters, the loaded values define their originals only on this way.
         let entry = b.f.add_block(&b.f.types(&for_live));
