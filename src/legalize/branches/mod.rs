@@ -78,7 +78,7 @@ fn may_take_lock(op: Op) -> bool {
 }
 
 /// Intel's CPU runtime does not know that this is zero. A driver that knows a bound on the group's size folds it.
-pub fn uniform_zero(b: &mut Builder) -> Value {
+fn uniform_zero(b: &mut Builder) -> Value {
     let size = b.built_in(BuiltIn::WorkgroupSize, 0);
     b.lshr(size, 32)
 }

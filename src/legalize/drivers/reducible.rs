@@ -10,7 +10,6 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::dominators::{Graph, reversed};
 use crate::analysis::loops::cycles;
 use crate::ir::*;
-use crate::legalize::branches::uniform_zero;
 use std::collections::BTreeMap;
 
 /// A block at which a cycle can be entered, and the edges to it that close no loop of its own.
@@ -75,10 +74,10 @@ fn add_head(f: &mut Function, entries: &[Entry]) {
         places.push(own);
     }
     // Else the driver's optimizer lets each edge pass by the head again.
-    let mut b = f.at(head);
-    let zero = uniform_zero(&mut b);
-    let zero = b.unsigned(zero, Type::I32);
-    cases[0] = b.add(cases[0], zero);
+    let (mut b, align) = (f.at(head), Align::of(Type::I32));
+    let next = b.alloca(Type::I32, 1, align);
+    b.store(next, cases[0], align, Flags::VOLATILE);
+    cases[0] = b.load(Type::I32, next, align, Flags::VOLATILE);
     b.exit(ExitKind::Switch, &cases, targets);
     for ((entry, places), number) in entries.iter().zip(places).zip(0..) {
         for &(from, index) in &entry.edges {
