@@ -23,7 +23,7 @@ function agrees(got::T, f::Function, arguments::Tuple)::Bool where {T<:AbstractF
     # Base loses a NaN and the sign of some zeros and infinities here, and throws for -Inf. IEEE 754 says what they are.
     if f === (^) || f === power_of_int32
         x, y = f === (^) ? arguments : (arguments[1], arguments[2] % Int32)
-        (y isa T || T === Float64 && !(y in SPIRVGen.SQUARED_EXPONENTS)) && isequal(got, T(exact_power(x, y))) && return true
+        (y isa T || T === Float64) && isequal(got, T(exact_power(x, y))) && return true
     end
     exact = f in (ceil, floor, round, trunc, abs, copysign, max, min, fma) || iszero(want) || !isfinite(want)
     return exact ? isequal(got, want) : isapprox(got, want; rtol=16eps(T), atol=2nextfloat(zero(T)))
