@@ -16,6 +16,7 @@ const PROGRAM = raw"""
     end
     add!(c, a, b) = (i = get_global_id(); c[i] = a[i] + b[i]; nothing)
     a, b, c = CLArray(Float32[1, 2]), CLArray(Float32[3, 4]), CLArray(Float32[0, 0])
+    Array(c) == [0, 0] || error("wrong copy")
     start = processor_time()
     @opencl global_size = 2 add!(c, a, b)
     Array(c) == [4, 6] || error("wrong result")

@@ -1,6 +1,6 @@
 module SPIRVGenKernelAbstractionsExt
 
-import GPUCompiler, KernelAbstractions, SPIRVGen
+import KernelAbstractions, GPUCompiler, SPIRVGen
 
 const NAME = "KernelAbstractions"
 

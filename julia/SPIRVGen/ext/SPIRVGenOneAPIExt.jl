@@ -1,7 +1,7 @@
 module SPIRVGenOneAPIExt
 
-import GPUCompiler, SPIRVGen
 import oneAPI as Client
+import GPUCompiler, SPIRVGen
 
 const NAME = "oneAPI"
 const NEEDS = (:oneL0,)

@@ -1,7 +1,7 @@
 module SPIRVGenOpenCLExt
 
-import GPUCompiler, SPIRVGen
 import OpenCL as Client
+import GPUCompiler, SPIRVGen
 
 const NAME = "OpenCL"
 const NEEDS = (:cl,)

@@ -2,6 +2,9 @@
 # `Client` (the module that compiles kernels), `NEEDS` (the names in it that the extension uses),
 # `LOCK` and `ARRAY` (the names of its configurations' lock and of its device array), `device_type()`,
 # `describe(device, config)` and `precompile_launch()`.
+#
+# An extension imports its client before SPIRVGen. Otherwise a process that loads them in that order
+# discards a part of what is precompiled here.
 
 using Base.Experimental: @overlay
 using SPIRVGen: OVERLAYS

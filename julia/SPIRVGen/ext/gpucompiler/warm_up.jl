@@ -3,9 +3,11 @@
 # Before Julia 1.12, and on Windows, device code that is compiled now can leak into the host's cache.
 const WITH_RUNTIME = VERSION >= v"1.12" && !Sys.iswindows()
 
+# GPUCompiler's checks are compiled for each kind of instruction that they meet.
 function sample_kernel(array)
-    for index in eachindex(array)
-        array[index + 1] += 1 ÷ (index - 1)
+    for index in 2:length(array)
+        other = array[index ÷ Int(array[1]) | index >> 3]
+        array[index] += max(array[index - 1] * other - index / other, 0)
     end
     return
 end
