@@ -17,6 +17,13 @@ use crate::transform::speculate::{Copies, rebuild};
 /// A larger loop gains too little for its copy.
 const MAX_INSTRUCTIONS: usize = 400;
 
+#[derive(Default)]
+pub struct Settled {
+    pub checks: usize,
+    /// The counters of the loops that now run only if a check may fail.
+    pub slow_counters: Vec<Value>,
+}
+
 /// The test that ends a loop: it goes on while `count` has not passed `limit`.
 struct Limit {
     block: Block,
@@ -50,12 +57,12 @@ struct Plan {
     checks: Vec<Check>,
 }
 
-/// An instruction that `waits` must be reached by all work-items in the same copy of a loop. Returns how
-/// many checks it settled.
-pub fn run(f: &mut Function, waits: impl Fn(Op) -> bool) -> usize {
+/// An instruction that `waits` must be reached by all work-items in the same copy of a loop.
+pub fn run(f: &mut Function, gains: impl Fn(&Cfg, Loop) -> bool, waits: impl Fn(Op) -> bool) -> Settled {
     let cfg = Cfg::new(f);
-    let plans: Vec<Plan> = cfg.loops().all().filter_map(|id| plan(&cfg, id, &waits)).collect();
-    let (mut settled, mut copies) = (0, Vec::new());
+    let plans: Vec<Plan> =
+        cfg.loops().all().filter(|&id| gains(&cfg, id)).filter_map(|id| plan(&cfg, id, &waits)).collect();
+    let (mut settled, mut copies) = (Settled::default(), Vec::new());
     for plan in plans {
         let all_pass = Guard::new(f.at(plan.preheader), &plan).all_pass();
         let fast = f.version_loop(plan.preheader, &plan.body, all_pass);
@@ -65,7 +72,8 @@ pub fn run(f: &mut Function, waits: impl Fn(Op) -> bool) -> usize {
         }
         f[plan.body[0]].is_rare = true;
         copies.extend(fast.pairs());
-        settled += plan.checks.len();
+        settled.checks += plan.checks.len();
+        settled.slow_counters.push(plan.counter.param);
     }
     if !copies.is_empty() {
         f.repair_ssa(&copies);

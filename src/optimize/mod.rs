@@ -5,6 +5,8 @@ pub mod elements;
 mod prefetch;
 pub mod simplify;
 
+use crate::analysis::cfg::Cfg;
+use crate::analysis::loops::Loop;
 use crate::ir::*;
 use crate::report::Report;
 use crate::target::Target;
@@ -45,15 +47,17 @@ fn rewrite_loops(
     f.skip_empty_blocks();
     f.choose_params();
     f.simplify_loops();
-    // A GPU hides a check behind its loads, but not the registers of a second loop and of the test before it.
-    let (what, count) = if target.overlaps_loads() {
-        ("loops unrolled with their loads first", prefetch::run(module, &mut f))
-    } else {
-        let waits = |op: Op| op.is_collective() || matches!(op, Op::Call(it) if waits.contains(it));
-        ("bounds checks settled before their loop", bounds::run(&mut f, waits))
-    };
-    report.changed(what, count);
-    if count > 0 {
+    let waits = |op: Op| op.is_collective() || matches!(op, Op::Call(it) if waits.contains(it));
+    // On a GPU the second loop and the test before it cost registers, which only an unrolled loop wins back.
+    let gains = |cfg: &Cfg, id: Loop| !target.overlaps_loads() || prefetch::applies(module, cfg, id);
+    let settled = bounds::run(&mut f, gains, waits);
+    report.changed("bounds checks settled before their loop", settled.checks);
+    let mut prefetched = 0;
+    if target.overlaps_loads() {
+        prefetched = prefetch::run(module, &mut f, &settled.slow_counters);
+        report.changed("loops unrolled with their loads first", prefetched);
+    }
+    if settled.checks + prefetched > 0 {
         f.merge_blocks();
         f.remove_trivial_params();
         module[id] = f;

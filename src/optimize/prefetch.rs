@@ -32,14 +32,21 @@ struct Plan {
     loads: Vec<Value>,
 }
 
-pub fn run(module: &Module, f: &mut Function) -> usize {
+/// The loops with one of the `slow_counters` stay as they are.
+pub fn run(module: &Module, f: &mut Function, slow_counters: &[Value]) -> usize {
     f.simplify_loops();
     let cfg = Cfg::new(f);
-    let plans: Vec<Plan> = cfg.loops().all().filter_map(|id| plan(module, &cfg, id)).collect();
+    let is_slow = |id: Loop| f[cfg.loops()[id].header].params.iter().any(|param| slow_counters.contains(param));
+    let plans: Vec<Plan> =
+        cfg.loops().all().filter(|&id| !is_slow(id)).filter_map(|id| plan(module, &cfg, id)).collect();
     for plan in &plans {
         unroll(f, plan);
     }
     plans.len()
+}
+
+pub fn applies(module: &Module, cfg: &Cfg, id: Loop) -> bool {
+    plan(module, cfg, id).is_some()
 }
 
 /// If `block` ends in an `if` of one block with no `else`: the edge into that.
