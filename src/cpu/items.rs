@@ -22,7 +22,6 @@ pub fn run_all(b: &mut Builder, Extracted { mut f, inputs }: Extracted, options:
     let mut outcome = Ok(false);
     if options.optimize {
         rare::split_small_copies(&mut f);
-        rare::guess(&mut f);
         f.simplify_loops();
         outcome = rare::mark(&mut f).map(|()| true);
     }
@@ -68,9 +67,17 @@ impl Row<'_> {
             let run = Run::new(b, self.f, &self.args_at(x), rest);
             let run_end = b.add(x, run.length);
             let work = |b: &mut Builder| {
-                let vectorized = Vectorized::new(self.f, &run, options.target);
-                outcome = vectorized.as_ref().map(Option::is_some).map_err(|&obstacle| obstacle);
-                let done = vectorized.ok().flatten().map_or(zero, |it| it.run_chunks(b, &run));
+                let (usual, count) = (run.without_rare_turns(self.f), b.select(run.turns_rare, zero, run.length));
+                let mut done = zero;
+                if rare::common_blocks(&usual).iter().flat_map(|it| &usual[it].insts).any(|&it| usual[it].is_needed()) {
+                    outcome = Vectorized::new(usual.clone(), &run, options.target).map(|vectorized| {
+                        done = match &vectorized {
+                            Some(vectorized) => vectorized.run_chunks(b, &run, count),
+                            None => run_as_scalars(b, usual, &run, count),
+                        };
+                        vectorized.is_some()
+                    });
+                }
                 self.finish_run(b, [x, done, run.length, extra])
             };
             let next = b.if_else(run.works, work, |_| smallvec![run_end, extra]);
@@ -96,4 +103,19 @@ impl Row<'_> {
         };
         b.if_else(has_rest, rest, |_| smallvec![run_end, zero])
     }
+}
+
+/// Runs the first `count` work-items of a run one by one, with the values that the run knows. Gives `count`.
+fn run_as_scalars(b: &mut Builder, mut f: Function, run: &Run, count: Value) -> Value {
+    let known: Vec<Value> = f.insts().map(|it| it.0).filter(|&value| run.known[value].is_some()).collect();
+    f.retain_insts(|value| run.known[value].is_none());
+    f[Function::ENTRY].params.extend(known);
+    let (zero, has_any) = (b.constant(Type::I64, 0), b.cmp(Cmp::Ne, count, 0));
+    b.if_then(has_any, |b| {
+        b.for_range(zero, count, 1, |b, distance| {
+            let args: Values = f.params().iter().filter_map(|&it| Some(run.known[it]?.at(b, distance))).collect();
+            b.inline(&f, &args);
+        });
+    });
+    count
 }

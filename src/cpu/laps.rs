@@ -7,7 +7,7 @@
 //!
 //! A *lap* is one pass over the group. The first starts the region; later ones only resume those that have paused.
 
-use super::rare::keeps_order;
+use super::rare::{self, keeps_order};
 use super::region::Extracted;
 use super::storage::{Storage, variable};
 use crate::analysis::affine::Counter;
@@ -51,6 +51,7 @@ pub fn run<T>(
     mut body: Extracted,
     run_all: impl FnOnce(&mut Builder, Extracted) -> T,
 ) -> T {
+    rare::guess(&mut body.f);
     keep_entry_repeatable(&mut body.f);
     body.f.simplify_loops();
     let loops = strided_loops(&Cfg::new(&body.f));
@@ -91,7 +92,8 @@ fn strided_loops(cfg: &Cfg) -> Vec<Strided> {
     if !loops.are_reducible || f.has(|op| matches!(op, Op::Alloca { .. })) {
         return Vec::new();
     }
-    let may_pause = |header: Block| !unsafe_to_pause.contains(header) && !f[header].is_rare;
+    let common = rare::common_blocks(f);
+    let may_pause = |header: Block| !unsafe_to_pause.contains(header) && common.contains(header);
     let outermost = loops.all().filter(|&id| loops[id].parent.is_none() && may_pause(loops[id].header));
     let mut found: Vec<Strided> = outermost.filter_map(|id| strided(cfg, id)).take(MAX_LOOPS).collect();
     let is_asked = |block: Block| found.iter().any(|it| it.header == block);

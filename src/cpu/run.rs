@@ -61,8 +61,19 @@ impl Run {
         Self { length, works, turns_rare, known: head.known }
     }
 
-    pub fn knows_exit(&self, exit: &Exit) -> bool {
-        selector(&self.known, exit).is_some()
+    /// The region for a run that does not turn rare.
+    pub fn without_rare_turns(&self, region: &Function) -> Function {
+        let mut f = region.clone();
+        for block in common_blocks(&f).iter() {
+            let mut exit = f[block].exit.clone();
+            let usual = exit.edges.iter().find(|edge| !f[edge.to].is_rare).cloned();
+            let Some(usual) = usual.filter(|_| selector(&self.known, &exit).is_some()) else { continue };
+            exit.edges.iter_mut().filter(|edge| f[edge.to].is_rare).for_each(|edge| *edge = usual.clone());
+            let has_one_way = exit.edges.iter().all(|edge| (edge.to, &edge.args) == (usual.to, &usual.args));
+            f[block].exit = if has_one_way { Exit::jump(usual) } else { exit };
+        }
+        f.sort_blocks();
+        f
     }
 }
 

@@ -131,9 +131,8 @@ impl Access {
             let address = addresses.lane(b, self.pointer, lane);
             visit(b, state, lane, address)
         };
-        // A loop is a little slower, but much less for the driver to compile.
-        let either = Slope { min: 0, max: self.ty.size() as i64 };
-        if self.mask.is_some() || matches!(self.addresses, Wide::Affine(it) if it.slope == either) {
+        // Where the lanes are mostly neighbours, a loop will do, and is much less for the driver to compile.
+        if matches!(self.addresses, Wide::Affine(it) if it.slope.max == self.ty.size() as i64) {
             let first = [b.constant(Type::I64, 0), state];
             return b.do_while(&first, |b, at| {
                 let (state, next) = (step(b, at[1], at[0]), b.add(at[0], 1));

@@ -56,15 +56,10 @@ struct Chunk<'a, 'f> {
 
 impl<'a> Vectorized<'a> {
     /// `None` if vectors would gain nothing.
-    pub fn new(region: &Function, run: &Run, target: &'a Target) -> Result<Option<Self>, Obstacle> {
-        let mut f = region.clone();
-        remove_ruled_out_edges(&mut f, run);
+    pub fn new(mut f: Function, run: &Run, target: &'a Target) -> Result<Option<Self>, Obstacle> {
         let common = common_blocks(&f);
         let insts = || common.iter().flat_map(|block| &f[block].insts).map(|&value| &f[value]);
         let rare = walk::set_of(common.iter().flat_map(|block| f.successors(block)).filter(|&to| f[to].is_rare));
-        if !insts().any(Inst::is_needed) {
-            return Ok(None);
-        }
         if insts().count() > MAX_INSTRUCTIONS || rare.iter().count() > MAX_RARE_WAYS {
             return Err(Obstacle("no vectors, because the code is too long", Loc::default()));
         }
@@ -103,31 +98,18 @@ impl<'a> Vectorized<'a> {
         computed <= scattered
     }
 
-    /// Runs the whole chunks of a run that stays clear of rare blocks. Gives how many work-items that was.
-    pub fn run_chunks(&self, b: &mut Builder, run: &Run) -> Value {
-        let (zero, whole) = (b.constant(Type::I64, 0), b.and(run.length, u64::from(LANES).wrapping_neg()));
-        let count = b.select(run.turns_rare, zero, whole);
-        let has_chunks = b.cmp(Cmp::Ne, count, 0);
+    /// Runs the whole chunks among the first `count` work-items of a run. Gives how many work-items that was.
+    pub fn run_chunks(&self, b: &mut Builder, run: &Run, count: Value) -> Value {
+        let (zero, whole) = (b.constant(Type::I64, 0), b.and(count, u64::from(LANES).wrapping_neg()));
+        let has_chunks = b.cmp(Cmp::Ne, whole, 0);
         b.if_then(has_chunks, |b| {
-            b.for_range(zero, count, u64::from(LANES), |b, distance| {
+            b.for_range(zero, whole, u64::from(LANES), |b, distance| {
                 let (f, plan, target, values) = (&self.f, &self.plan, self.target, SecondaryMap::new());
                 Chunk { b, f, plan, run, target, distance, values, mask: None }.write();
             });
         });
-        count
+        whole
     }
-}
-
-fn remove_ruled_out_edges(f: &mut Function, run: &Run) {
-    for block in common_blocks(f).iter() {
-        let mut exit = f[block].exit.clone();
-        let usual = exit.edges.iter().find(|edge| !f[edge.to].is_rare).cloned();
-        let Some(usual) = usual.filter(|_| run.knows_exit(&exit)) else { continue };
-        exit.edges.iter_mut().filter(|edge| f[edge.to].is_rare).for_each(|edge| *edge = usual.clone());
-        let has_one_way = exit.edges.iter().all(|edge| (edge.to, &edge.args) == (usual.to, &usual.args));
-        f[block].exit = if has_one_way { Exit::jump(usual) } else { exit };
-    }
-    f.sort_blocks();
 }
 
 impl Chunk<'_, '_> {
