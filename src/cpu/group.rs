@@ -99,8 +99,8 @@ impl Assembly<'_> {
         if body.f.any(Inst::is_needed) {
             self.loops += 1;
             let (options, storage) = (self.options, &mut self.storage);
-            let run_all = |b: &mut Builder, body| items::run_all(b, body, options);
-            match if options.optimize { laps::run(b, storage, body, run_all) } else { run_all(b, body) } {
+            let run_all = |b: &mut Builder, body, for_runs| items::run_all(b, body, for_runs, options);
+            match if options.optimize { laps::run(b, storage, body, run_all) } else { run_all(b, body, None) } {
                 Ok(is_vectorized) => self.vector_loops += usize::from(is_vectorized),
                 Err(obstacle) => self.obstacles.push(obstacle),
             }

@@ -17,20 +17,27 @@ use smallvec::smallvec;
 /// A shorter run does not pay for finding it.
 const SHORT_RUN: u64 = 4;
 
-/// Tells whether it used vectors, or why it could not.
-pub fn run_all(b: &mut Builder, Extracted { mut f, inputs }: Extracted, options: Options) -> Result<bool, Obstacle> {
-    let mut outcome = Ok(false);
+/// Tells whether it used vectors, or why it could not. Whole runs may have a version of the region of their own.
+pub fn run_all(
+    b: &mut Builder,
+    Extracted { f, inputs }: Extracted,
+    for_runs: Option<Function>,
+    options: Options,
+) -> Result<bool, Obstacle> {
+    // A reduction's loop divides by the sizes of the axes that it leaves out, which are 1.
+    let expects_ones = for_runs.is_some();
+    let (mut for_runs, mut outcome) = (for_runs.unwrap_or_else(|| f.clone()), Ok(false));
     if options.optimize {
-        rare::split_small_copies(&mut f);
-        f.simplify_loops();
-        outcome = rare::mark(&mut f).map(|()| true);
+        rare::split_small_copies(&mut for_runs);
+        for_runs.simplify_loops();
+        outcome = rare::mark(&mut for_runs).map(|()| true);
     }
     let [width, height] = [0, 1].map(|axis| b.built_in(BuiltIn::WorkgroupSize, axis));
     let (zero, items) = (b.constant(Type::I64, 0), ids::volume(b, BuiltIn::WorkgroupSize));
     b.do_while(&[zero; 3], |b, state| {
         let row = Row { f: &f, args: [state, &inputs].concat(), width };
         if let Ok(true) = outcome {
-            outcome = row.in_runs(b, options);
+            outcome = row.in_runs(b, &for_runs, expects_ones, options);
         } else {
             row.one_by_one(b, zero, width, 1);
         }
@@ -59,15 +66,15 @@ impl Row<'_> {
         b.for_range(start, end, step, |b, x| _ = b.inline(self.f, &self.args_at(x)));
     }
 
-    fn in_runs(&self, b: &mut Builder, options: Options) -> Result<bool, Obstacle> {
+    fn in_runs(&self, b: &mut Builder, f: &Function, expects_ones: bool, options: Options) -> Result<bool, Obstacle> {
         let (zero, mut outcome) = (b.constant(Type::I64, 0), Ok(false));
         b.do_while(&[zero, zero], |b, state| {
             let (x, extra) = (state[0], state[1]);
             let rest = b.sub(self.width, x);
-            let run = Run::new(b, self.f, &self.args_at(x), rest);
+            let run = Run::new(b, f, &self.args_at(x), rest, expects_ones);
             let run_end = b.add(x, run.length);
             let work = |b: &mut Builder| {
-                let (usual, count) = (run.without_rare_turns(self.f), b.select(run.turns_rare, zero, run.length));
+                let (usual, count) = (run.without_rare_turns(f), b.select(run.turns_rare, zero, run.length));
                 let mut done = zero;
                 if rare::common_blocks(&usual).iter().flat_map(|it| &usual[it].insts).any(|&it| usual[it].is_needed()) {
                     outcome = Vectorized::new(usual.clone(), &run, options.target).map(|vectorized| {

@@ -1,8 +1,9 @@
-//! Lets the work-items go through a grid-stride loop together, a few iterations at a time. One that ran to the end
-//! alone would touch a new cache line in each iteration, and its neighbours would find them all evicted.
+//! Lets the work-items go through a grid-stride loop together, one iteration at a time. One that ran to the end alone
+//! would touch a new cache line in each iteration, and its neighbours would find them all evicted. The counter then
+//! also follows from the id, so a run settles its divisions and tests.
 //!
 //!     for item in group {                    do {
-//!         for i in item:stride:n { A }   →       for item in group { resume; 8 times A; pause }
+//!         for i in item:stride:n { A }   →       for item in group { resume; A; pause }
 //!     }                                      } while anyone has paused
 //!
 //! A *lap* is one pass over the group. The first starts the region; later ones only resume those that have paused.
@@ -17,8 +18,8 @@ use crate::analysis::loops::Loop;
 use crate::ir::*;
 use smallvec::smallvec;
 
-/// As many as the ways of a first-level cache, since a stride is often a power of two.
-const ITERATIONS: u64 = 8;
+/// In a narrower group, a lap would take longer to set up than to run.
+const MIN_WIDTH: u64 = 8;
 const MIN_STRIDE: u64 = 64;
 const MAX_LOOPS: usize = 8;
 const MAX_LIVENESS_STEPS: usize = 100_000;
@@ -37,41 +38,56 @@ struct Laps<'a, 'f> {
     outer: &'a mut Builder<'f>,
     storage: &'a mut Storage,
     body: Extracted,
-    /// These three are values of the region.
+    /// These four are values of the region.
     lap: Value,
+    may_pause: Value,
     paused_in: Value,
     has_anyone_paused: Value,
     copies: Vec<(Value, Value)>,
 }
 
-/// Calls `run_all` for a lap, in a loop if the region needs several.
+/// Calls `run_all` for a lap, in a loop if the region needs several. It then also gets a version that always pauses.
 pub fn run<T>(
     b: &mut Builder,
     storage: &mut Storage,
     mut body: Extracted,
-    run_all: impl FnOnce(&mut Builder, Extracted) -> T,
+    run_all: impl FnOnce(&mut Builder, Extracted, Option<Function>) -> T,
 ) -> T {
     rare::guess(&mut body.f);
     keep_entry_repeatable(&mut body.f);
     body.f.simplify_loops();
     let loops = strided_loops(&Cfg::new(&body.f));
     if loops.is_empty() {
-        return run_all(b, body);
+        return run_all(b, body, None);
     }
     let (flag, places, mut result) = (variable(b, Type::BOOL), storage.array(b.f, 1), None);
     let zero = b.constant(Type::I64, 0);
     b.do_while(&[zero], |b, state| {
         let no = b.bool(false);
         b.save(flag.start, no);
-        let (lap, paused_in, has_anyone_paused) =
-            (body.input(b, state[0]), body.address(b, places), body.address(b, flag));
-        let mut laps = Laps { outer: b, storage, body, lap, paused_in, has_anyone_paused, copies: Vec::new() };
+        let (width, least) = (b.built_in(BuiltIn::WorkgroupSize, 0), b.constant(Type::I64, MIN_WIDTH));
+        let is_wide = b.cmp(Cmp::Ule, least, width);
+        let [lap, may_pause] = [state[0], is_wide].map(|value| body.input(b, value));
+        let [paused_in, has_anyone_paused] = [places, flag].map(|place| body.address(b, place));
+        let copies = Vec::new();
+        let mut laps = Laps { outer: b, storage, body, lap, may_pause, paused_in, has_anyone_paused, copies };
         laps.connect(&loops);
-        let body = laps.body;
-        result = Some(run_all(b, body));
+        let (pausing, body) = (always_pausing(&laps.body.f, may_pause), laps.body);
+        result = Some(run_all(b, body, Some(pausing)));
         (b.restore(Type::BOOL, flag.start), smallvec![b.add(state[0], 1)])
     });
     result.expect("the loop's body was built")
+}
+
+fn always_pausing(region: &Function, may_pause: Value) -> Function {
+    let mut f = region.clone();
+    let yes = f.constant(Type::BOOL, 1);
+    for block in f.block_ids() {
+        f.update_uses(block, |_, value| if value == may_pause { yes } else { value });
+    }
+    f.sort_blocks();
+    f.remove_trivial_params();
+    f
 }
 
 /// Leaves in the entry only what follows from the parameters, since every lap runs it.
@@ -154,35 +170,32 @@ impl Laps<'_, '_> {
     fn pause_and_resume(&mut self, it: &Strided, later_lap: Block, number: u64) -> Block {
         let f = &mut self.body.f;
         let (back, [pause, resume]) = (f.gather(&[it.latch], it.header), [(); 2].map(|()| f.add_block(&[])));
-        let mut carried = f[back].params.clone();
+        let carried = f[back].params.clone();
         let mut kept: Vec<Value> = [&carried[..], &it.live].concat();
         if let Some((position, ..)) = it.counter {
             kept.remove(position);
         }
         let mut restored: Vec<Value> = kept.into_iter().map(|value| self.keep(value, pause, later_lap)).collect();
 
-        let mut b = self.body.f.at(resume);
+        let mut b = self.body.f.at(Function::ENTRY);
         if let Some((position, start, step)) = it.counter {
-            let done = b.mul(self.lap, ITERATIONS);
-            let done = b.unsigned(done, b.ty(step));
+            let done = b.unsigned(self.lap, b.ty(step));
             let distance = b.mul(done, step);
-            restored.insert(position, b.add(start, distance));
+            let count = b.add(start, distance);
+            b.f[it.preheader].exit.edges[0].args[position] = count;
+            restored.insert(position, count);
         }
-        let (zero, for_live) = (b.constant(Type::I32, 0), restored.split_off(carried.len()));
+
         // As parameters, the loaded values define their originals only on this way.
+        let for_live = restored.split_off(carried.len());
         let entry = b.f.add_block(&b.f.types(&for_live));
+        b.enter(resume);
         b.jump(entry, &for_live);
         self.copies.extend(it.live.iter().copied().zip(b.enter(entry)));
-        restored.push(zero);
         b.jump(it.header, &restored);
-        b.f[it.preheader].exit.edges[0].args.push(zero);
 
         b.enter(back);
-        let count = b.f.add_param(it.header, Type::I32);
-        let next = b.add(count, 1);
-        let goes_on = b.cmp(Cmp::Ult, next, ITERATIONS);
-        carried.push(next);
-        b.branch(goes_on, Edge::new(it.header, &carried), pause);
+        b.branch(self.may_pause, pause, Edge::new(it.header, &carried));
         b.enter(pause);
         let (place, yes) = (b.constant(Type::I8, number), b.bool(true));
         b.save(self.paused_in, place);

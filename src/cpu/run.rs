@@ -35,6 +35,7 @@ struct Head<'a, 'f> {
     b: &'a mut Builder<'f>,
     f: &'a Function,
     x: Value,
+    expects_ones: bool,
     known: SecondaryMap<Value, Option<Affine>>,
     rooms: Vec<Room>,
     seen: FxHashSet<[Value; 4]>,
@@ -42,9 +43,11 @@ struct Head<'a, 'f> {
 
 impl Run {
     /// `args` are those of the first work-item, and the run has at most `most`.
-    pub fn new(b: &mut Builder, f: &Function, args: &[Value], most: Value) -> Self {
+    ///
+    /// A divisor of 1 ends a run at once, unless it `expects_ones`. Then steps are known only at run time.
+    pub fn new(b: &mut Builder, f: &Function, args: &[Value], most: Value, expects_ones: bool) -> Self {
         let (known, rooms, seen) = Default::default();
-        let mut head = Head { b, f, x: args[0], known, rooms, seen };
+        let mut head = Head { b, f, x: args[0], expects_ones, known, rooms, seen };
         for (position, (&param, &arg)) in f.params().iter().zip(args).enumerate() {
             head.known[param] = Some(Affine::with_slope(head.b, arg, (position == 0).into()));
         }
@@ -137,8 +140,10 @@ impl Head<'_, '_> {
                 Some((self.b.resize(x.step, inst.ty, true), x.slope))
             }
             (op, _) if op.is_division() && lasts(constant.unwrap_or(MIN_LENGTH)) => {
-                self.keep_quotient(x, other, matches!(op, Op::SDiv | Op::SRem));
-                keeps_step.filter(|_| matches!(op, Op::URem | Op::SRem))
+                let [of_quotient, of_rest] = self.share_step(x, other);
+                let rest = Affine { step: of_rest.0, slope: of_rest.1, ..x };
+                self.keep_quotient(rest, other, matches!(op, Op::SDiv | Op::SRem));
+                Some(if matches!(op, Op::URem | Op::SRem) { of_rest } else { of_quotient })
             }
             (Op::LShr | Op::AShr, Some(count @ 0..63)) => match x.slope.constant() {
                 Some(slope) if u64::from(slope.trailing_zeros()) >= count => {
@@ -189,6 +194,16 @@ impl Head<'_, '_> {
         let start = self.b.and(x.first, size.wrapping_neg());
         let end = self.b.add(start, size);
         self.keep_between(x, start, end);
+    }
+
+    /// The steps of a quotient and of its remainder. With a divisor of 1, it is the quotient that moves.
+    fn share_step(&mut self, x: Affine, divisor: Value) -> [(Value, Slope); 2] {
+        let zero = self.b.constant(self.b.ty(x.step), 0);
+        if !self.expects_ones || self.b.f.bits(divisor).is_some() {
+            return [(zero, Slope::ZERO), (x.step, x.slope)];
+        }
+        let (is_one, either) = (self.b.cmp(Cmp::Eq, divisor, 1), x.slope.or(Slope::ZERO));
+        [(self.b.select(is_one, x.step, zero), either), (self.b.select(is_one, zero, x.step), either)]
     }
 
     fn keep_quotient(&mut self, x: Affine, divisor: Value, is_signed: bool) {
