@@ -41,6 +41,7 @@ pub fn run(module: &mut Module, target: &Target, always_general: bool, report: &
         // Julia hides uniform values in variables and phis. Most kernels are spared looking for them.
         f.merge_blocks();
         f.expose_uniform_values();
+        f.remove_dead_code();
         f.simplify_loops();
         f.isolate_barriers(is_barrier);
         let cfg = Cfg::new(&f);
