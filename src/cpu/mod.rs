@@ -48,14 +48,16 @@ pub struct Obstacle(&'static str, Loc);
 
 pub fn run(module: &mut Module, options: Options, report: &mut Report) {
     let waits = module.reaches(|f| f.has(Op::is_collective));
+    // Whether a work-item may hold a lock must be seen in the kernel.
+    let mut inlined = module.reaches(|f| f.has(Op::is_collective) || (f.has_cycle() && f.has(Op::may_take_lock)));
     let is_built_in = |_: &Module, inst: &Inst| matches!(inst.op, Op::BuiltIn(..));
     module.pass_as_parameters(is_built_in);
-    let (sizes, mut inlined) = (sizes_with_callees(module), plain_callees(module));
-    inlined.extend(waits.iter());
+    let (sizes, always_inlined) = (sizes_with_callees(module), inlined.clone());
+    inlined.extend(plain_callees(module).iter());
     for id in module.kernels().collect::<Vec<_>>() {
         let options = Options { optimize: options.optimize && sizes[id] <= MAX_SIZE_TO_OPTIMIZE, ..options };
         if waits.contains(id) || options.optimize {
-            let f = module.inlined(id, if options.optimize { &inlined } else { &waits });
+            let f = module.inlined(id, if options.optimize { &inlined } else { &always_inlined });
             rewrite_kernel(module, id, f, options, report);
         }
     }

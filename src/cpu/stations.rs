@@ -106,9 +106,32 @@ impl Cuts {
         if let Some(block) = branches.iter().find(|&block| uniformity.splits(block)) {
             return Err(Obstacle(APART, f[block].exit.loc));
         }
+        let memory = Memory::new(f);
+        let locked = maybe_locked(&barriers, |inst| orders(&memory, inst));
+        let before_joins = joins.iter().flat_map(|join| cfg.predecessors[join].iter().copied());
+        if let Some(block) = branches.iter().chain(before_joins).find(|&block| locked.contains(block)) {
+            let what = "each work-item remembers where it waits, since it may hold a lock at a branch";
+            return Err(Obstacle(what, f[block].exit.loc));
+        }
         let uniform = walk::set_of(f.value_ids().filter(|&value| !uniformity.varies_in(value, Function::ENTRY)));
         Ok(Self { barriers: barriers.blocks.clone(), branches, joins, uniform })
     }
+}
+
+/// The blocks that may run between taking a lock and releasing it. A work-item must not wait there.
+fn maybe_locked(barriers: &Barriers, orders: impl Fn(&Inst) -> bool) -> EntitySet<Block> {
+    let (cfg, f) = (barriers.cfg, barriers.cfg.f);
+    let is_between = |&block: &Block| barriers.ahead.contains(block) && !barriers.blocks.contains(block);
+    let ordered: Vec<Block> =
+        barriers.ahead.iter().filter(|&block| f[block].insts.iter().any(|&it| orders(&f[it]))).collect();
+    let waiting_loops = walk::set_of(barriers.blocks.iter().flat_map(|block| cfg.loops().around(block)));
+    let may_spin = |&block: &Block| {
+        !cfg.loops().are_reducible || cfg.loops().innermost(block).is_some_and(|id| !waiting_loops.contains(id))
+    };
+    let taken = walk::reachable(ordered.iter().copied().filter(may_spin), |it| f.successors(it).filter(is_between));
+    let before = |block: Block| cfg.predecessors[block].iter().copied().filter(is_between);
+    let unreleased = walk::reachable(ordered.iter().copied().flat_map(before), before);
+    walk::set_of(taken.iter().filter(|&block| unreleased.contains(block)))
 }
 
 fn regions(cfg: &Cfg, stations: &EntitySet<Block>, starts: Vec<Block>) -> Result<BTreeMap<Block, Region>, Obstacle> {

@@ -385,6 +385,10 @@ impl Op {
         }
     }
 
+    pub fn may_take_lock(self) -> bool {
+        matches!(self, Self::Atomic(kind, ..) if kind != Atomic::Store)
+    }
+
     pub fn is_division(self) -> bool {
         matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
     }

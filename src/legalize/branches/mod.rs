@@ -53,7 +53,7 @@ fn steer_pocl(module: &mut Module, report: &mut Report) {
         report.changed("sub-group operations made right for a short sub-group", count);
     }
     let (waits, loops) = (module.reaches(|f| f.has(Op::is_collective)), module.reaches(may_loop));
-    let synchronizes = module.reaches(|f| f.has(|op| op.is_collective() || may_take_lock(op)));
+    let synchronizes = module.reaches(|f| f.has(|op| op.is_collective() || op.may_take_lock()));
     for id in module.kernels().collect::<Vec<_>>() {
         if waits.contains(id) {
             let mut f = module.inlined(id, &synchronizes);
@@ -71,10 +71,6 @@ fn steer_pocl(module: &mut Module, report: &mut Report) {
 /// The three functions are those that have a loop in PoCL's library.
 fn may_loop(f: &Function) -> bool {
     f.has_cycle() || f.has(|op| matches!(op, Op::Math(Math::fmod | Math::remainder | Math::remquo)))
-}
-
-fn may_take_lock(op: Op) -> bool {
-    matches!(op, Op::Atomic(kind, ..) if kind != Atomic::Store)
 }
 
 /// Intel's CPU runtime does not know that this is zero. A driver that knows a bound on the group's size folds it.
@@ -100,7 +96,7 @@ fn hide_that_all_enter(f: &mut Function) {
 
 /// Of a load from one address, PoCL keeps one result for the whole group. Under a lock each work-item has its own.
 fn vary_loads_under_locks(module: &Module, f: &mut Function) {
-    if !f.has(may_take_lock) {
+    if !f.has(Op::may_take_lock) {
         return;
     }
     let cfg = Cfg::new(f);

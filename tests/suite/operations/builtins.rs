@@ -17,6 +17,9 @@ pub fn tests() -> Vec<Trial> {
             let mut table = Table::default();
             fill(&mut table, t);
             table.check(&[]);
+            if matches!(t, Type::Float | Type::Int(32)) {
+                table.check_in_vectors(&[]);
+            }
         })
     };
     let math = [Type::Half, Type::Float, Type::Double].map(|t| test(format!("math_{t}"), math, t));

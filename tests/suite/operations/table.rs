@@ -25,6 +25,7 @@ pub fn triples(values: &[BigInt], thirds: &[BigInt]) -> Vec<Vec<BigInt>> {
     rows
 }
 
+#[derive(Clone)]
 struct Operation {
     operands: Vec<Type>,
     result: Type,
@@ -140,7 +141,21 @@ impl Table {
 
     /// Panics with the first wrong row of each operation that has one.
     pub fn check(&self, settings: Settings) {
-        let items = self.operations.iter().map(|operation| operation.rows.len()).max().expect("an operation");
+        self.check_in_groups_of(1, settings);
+    }
+
+    /// The same with the driver named, in kernels that are short enough to be vectorized for a CPU.
+    pub fn check_in_vectors(&self, settings: Settings) {
+        let settings = [&[("driver", harness::Platform::current().driver())], settings].concat();
+        for operations in self.operations.chunks(16) {
+            let part = Self { operations: operations.into(), declarations: self.declarations.clone(), ..*self };
+            part.check_in_groups_of(8, &settings);
+        }
+    }
+
+    fn check_in_groups_of(&self, group: usize, settings: Settings) {
+        let most = self.operations.iter().map(|operation| operation.rows.len()).max().expect("an operation");
+        let items = most.next_multiple_of(group);
         let rows = || {
             (0..items).flat_map(|item| {
                 self.operations.iter().enumerate().map(move |(n, it)| (n, it, &it.rows[item % it.rows.len()]))
@@ -155,7 +170,8 @@ impl Table {
             }
             output_size += slot_bytes(operation.result);
         }
-        let launch = Launch::new("table", [items], [1], [Arg::buffer(&input), Arg::buffer(&vec![0xAAu8; output_size])]);
+        let launch =
+            Launch::new("table", [items], [group], [Arg::buffer(&input), Arg::buffer(&vec![0xAAu8; output_size])]);
         let outcome = harness::run(self.module(), settings, &[launch]).remove(0);
 
         let (mut output, mut wrong, mut report) = (&outcome.buffers[1][..], BTreeSet::new(), String::new());
