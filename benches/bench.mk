@@ -11,7 +11,7 @@ platform-prefix = $(ENV)/$(word 2,$(subst /, ,$(platform-env)))
 on-platform = SPIRVGEN_PLATFORM=$(PLATFORM) LD_LIBRARY_PATH="$(platform-prefix)/lib:$$LD_LIBRARY_PATH" \
 	OCL_ICD_VENDORS="$(platform-prefix)/etc/OpenCL/vendors"
 
-.PHONY: bench bench-program bench-criterion bench-compile bench-kernels bench-build bench-modules bench-everyday test-cuda
+.PHONY: bench bench-program bench-criterion bench-compile bench-size bench-kernels bench-build bench-modules bench-everyday test-cuda
 
 bench: ## run every benchmark, one after the other
 	$(MAKE) -j1 bench-criterion bench-compile bench-kernels bench-build
@@ -24,6 +24,9 @@ bench-criterion: build $(PEERS) bench-program ## time each mapreduce module with
 
 bench-compile: bench-program ## compile time, scaling, threads and memory beside the stock back ends
 	$(BENCH) compile scaling threads footprint $(ARGS)
+
+bench-size: bench-program $(DEBIAN_ENV) ## the size of the code for an Intel GPU; needs what `make test-ocloc` needs
+	$(IN_DEBIAN) $(BENCH) size $(ARGS)
 
 bench-kernels: bench-program target/bench/checked_sum.bc $(platform-env) ## kernel time and its chart; PLATFORM=pocl, intel or pocl-cuda
 	$(on-platform) POCL_CACHE_DIR=target/pocl-cache $(BENCH) kernels chart $(ARGS)

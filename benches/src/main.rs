@@ -10,6 +10,7 @@ fn run() -> Result<()> {
             "scaling" => compiler::scaling::run(&settings),
             "threads" => compiler::threads::run(&settings),
             "footprint" => compiler::footprint::run(&settings),
+            "size" => compiler::code_size::run(&settings),
             "kernels" => kernels::run_time::run(&settings),
             "build" => kernels::build_time::run(&settings),
             "chart" => kernels::chart::draw(),

@@ -7,7 +7,7 @@ use lexopt::prelude::*;
 use crate::Result;
 
 pub const USAGE: &str = "\
-usage: benchmarks compile|scaling|threads|footprint|kernels|build|chart... [OPTION]...
+usage: benchmarks compile|scaling|threads|footprint|size|kernels|build|chart... [OPTION]...
   --only TEXT        only the modules or kernels whose name holds TEXT
   --rounds N         rounds of interleaved measurements, 6 or more (15)
   --sizes A,B        kernels: 2^A and 2^B elements, from 8 to 30 (10,20,24, and 28 on a GPU)

@@ -1,5 +1,6 @@
 //! What a compile costs.
 
+pub mod code_size;
 pub mod corpus;
 pub mod footprint;
 pub mod scaling;
