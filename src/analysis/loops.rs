@@ -6,6 +6,7 @@ use super::cfg::Cfg;
 use super::dominators::Graph;
 use crate::ir::*;
 use cranelift_entity::PrimaryMap;
+use std::ops::Range;
 
 index!(Loop);
 
@@ -24,6 +25,8 @@ pub struct Loops {
     /// Inner loops come first.
     loops: PrimaryMap<Loop, LoopData>,
     innermost: SecondaryMap<Block, Option<Loop>>,
+    /// The places of each loop and of all in it, in a preorder of the forest.
+    spans: SecondaryMap<Loop, Range<u32>>,
     /// Whether every cycle has one way in. The other cycles are not in the forest.
     pub are_reducible: bool,
 }
@@ -37,7 +40,9 @@ impl std::ops::Index<Loop> for Loops {
 
 impl Loops {
     pub(super) fn new(cfg: &Cfg) -> Self {
-        let mut this = Self { loops: PrimaryMap::new(), innermost: SecondaryMap::new(), are_reducible: true };
+        let (loops, innermost, spans) = Default::default();
+        let mut this = Self { loops, innermost, spans, are_reducible: true };
+        let mut outer = SecondaryMap::new();
         for &header in cfg.order().iter().rev() {
             let sources = || cfg.predecessors[header].iter().copied().filter(|&from| cfg.dominators.is_reachable(from));
             if !sources().any(|from| cfg.retreats(from, header)) {
@@ -47,18 +52,40 @@ impl Loops {
             this.are_reducible &= !entries.iter().any(|&from| cfg.retreats(from, header));
             if !latches.is_empty() {
                 let preheader = Some(entries[0]).filter(|&it| entries.len() == 1 && cfg.successors[it].len() == 1);
-                this.add(cfg, LoopData { header, parent: None, has_children: false, latches, preheader });
+                this.add(cfg, &mut outer, LoopData { header, parent: None, has_children: false, latches, preheader });
             }
         }
+        this.number();
         this
     }
 
-    fn add(&mut self, cfg: &Cfg, data: LoopData) {
+    fn number(&mut self) {
+        let (mut sizes, mut next) = (SecondaryMap::with_default(1), SecondaryMap::<Loop, u32>::new());
+        for (id, parent) in self.loops.iter().filter_map(|(id, data)| Some((id, data.parent?))) {
+            let size = sizes[id];
+            sizes[parent] += size;
+        }
+        let mut next_root = 0;
+        for (id, data) in self.loops.iter().rev() {
+            let free = data.parent.map_or(&mut next_root, |parent| &mut next[parent]);
+            self.spans[id] = *free..*free + sizes[id];
+            *free += sizes[id];
+            next[id] = self.spans[id].start + 1;
+        }
+    }
+
+    /// `outer` has, for a loop that is in another, a short cut to one around it.
+    fn add(&mut self, cfg: &Cfg, outer: &mut SecondaryMap<Loop, Option<Loop>>, data: LoopData) {
         let (header, mut work) = (data.header, data.latches.clone());
         let id = self.loops.push(data);
         self.innermost[header] = Some(id);
         while let Some(block) = work.pop() {
-            match self.around(block).last() {
+            let (mut next, mut outermost) = (self.innermost[block], None);
+            while let Some(inner) = next {
+                outermost = next;
+                next = if inner == id { None } else { outer[inner].replace(id) };
+            }
+            match outermost {
                 _ if !cfg.dominators.is_reachable(block) => {}
                 Some(outermost) if outermost == id => {}
                 Some(inner) => {
@@ -93,7 +120,7 @@ impl Loops {
     }
 
     pub fn contains(&self, id: Loop, block: Block) -> bool {
-        self.around(block).find(|&it| it >= id) == Some(id)
+        self.innermost[block].is_some_and(|inner| self.spans[id].contains(&self.spans[inner].start))
     }
 
     pub fn headed_by(&self, block: Block) -> Option<Loop> {

@@ -7,6 +7,8 @@ use super::loops::Loop;
 use crate::ir::*;
 
 const MAX_TRIPS: usize = 4096;
+/// Each loop of a nest is walked with all that are in it.
+const MAX_NESTING: usize = 8;
 const MAX_DEPTH: usize = 6;
 /// No device has groups this large.
 const MAX_GROUP_SIZE: u64 = 1 << 24;
@@ -77,6 +79,9 @@ fn bits_within(f: &Function, value: Value, depth: usize) -> u64 {
 /// Whether a simple loop goes round only a few times whatever the data, by the branches that `count`.
 pub fn is_short(cfg: &Cfg, id: Loop, counts: impl Fn(Block) -> bool) -> bool {
     let (f, loops) = (cfg.f, cfg.loops());
+    if loops.around(loops[id].header).nth(MAX_NESTING).is_some() {
+        return false;
+    }
     let (header, &[latch]) = (loops[id].header, &loops[id].latches[..]) else { return false };
     let exits = cfg.exits(id).into_iter().filter(|&(from, _)| counts(from) && cfg.always_runs(id, from));
     let mut tests = exits

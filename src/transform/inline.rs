@@ -78,12 +78,51 @@ impl Module {
     /// A copy of a function with every call to one that `wanted` marks inlined, at any depth.
     pub fn inlined(&self, id: FunctionId, wanted: &EntitySet<FunctionId>) -> Function {
         let mut caller = self[id].clone();
-        while caller.calls().any(|(_, callee)| wanted.contains(callee)) {
-            caller.replace_calls(|b, callee, args| wanted.contains(callee).then(|| b.inline(&self[callee], args)));
-            caller.merge_blocks();
+        if !caller.calls().any(|(_, callee)| wanted.contains(callee)) {
+            caller.hoist_allocas();
+            return caller;
         }
+        let mut tuples = FxHashMap::default();
+        // Each copy starts a new block, which the loop comes to later.
+        let mut done = 0;
+        while done < caller.blocks.len() {
+            self.inline_in(&mut caller.at(Block::new(done)), wanted, &mut tuples);
+            done += 1;
+        }
+        for value in caller.value_ids() {
+            if let Op::Extract(index) = caller[value].op
+                && let Some(results) = tuples.get(&caller[value].args[0])
+            {
+                caller.replace(value, results[index as usize]);
+            }
+        }
+        caller.apply_replacements();
+        caller.merge_blocks();
         caller.hoist_allocas();
         caller
+    }
+
+    /// Inlines the calls of the cursor's block, and notes the results of those that have several.
+    fn inline_in(&self, b: &mut Builder, wanted: &EntitySet<FunctionId>, tuples: &mut FxHashMap<Value, Values>) {
+        let (insts, exit) = (std::mem::take(&mut b.f[b.block].insts), std::mem::take(&mut b.f[b.block].exit));
+        for value in insts {
+            match b.f[value].op {
+                Op::Call(callee) if wanted.contains(callee) => {
+                    b.f.resolve_args(value);
+                    let (start, Inst { ty, args, .. }) = (b.f.add_block(&[]), b.f[value].clone());
+                    b.jump(start, &[]);
+                    b.enter(start);
+                    let results = b.inline(&self[callee], &args);
+                    match ty {
+                        Type::Void => {}
+                        Type::Tuple => _ = tuples.insert(value, results),
+                        _ => b.f.replace(value, results[0]),
+                    }
+                }
+                _ => b.place(value),
+            }
+        }
+        b.f[b.block].exit = exit;
     }
 
     pub fn inline_calls(&mut self, wanted: &EntitySet<FunctionId>) {

@@ -2,7 +2,7 @@
 
 type Shape = fn(usize) -> String;
 
-pub const SHAPES: [(&str, Shape); 13] = [
+pub const SHAPES: [(&str, Shape); 14] = [
     ("instructions", instructions),
     ("blocks", blocks),
     ("functions", functions),
@@ -16,6 +16,7 @@ pub const SHAPES: [(&str, Shape); 13] = [
     ("phis in one cycle", phis),
     ("conditionally stored variables", variables),
     ("checked loops", loops),
+    ("callers of a barrier", callers),
 ];
 
 const BARRIER: &str = "call void @_Z7barrierj(i32 3)\n";
@@ -146,6 +147,15 @@ fn variables(steps: usize) -> String {
     let [variables, sets, reads] = [repeat(steps, variable), repeat(steps, set), repeat(steps, read)];
     let check = checked_load(steps, "fail");
     kernel("", &format!("{variables}{sets}br label %meet\nmeet:\n{check}{BARRIER}{reads}"), steps)
+}
+
+/// A chain of calls, all of which must be inlined for the check at its end.
+fn callers(steps: usize) -> String {
+    let head = |i| format!("define internal void @f{i}(ptr addrspace(1) %p, i64 %x0, i64 %id) {{\n");
+    let call = |i| format!("call void @f{i}(ptr addrspace(1) %p, i64 %x0, i64 %id)\n");
+    let chain = repeat(steps, |i, next| head(i) + &call(next) + "ret void\n}\n");
+    let last = format!("{}{}{BARRIER}ret void\nfail:\nunreachable\n}}\n", head(steps), checked_load(0, "fail"));
+    kernel(&(chain + &last), &call(0), 0)
 }
 
 fn loops(steps: usize) -> String {
