@@ -18,11 +18,12 @@ pub fn live_at(
         uses.extend(operands.filter(|&used| !f[used].op.is_constant() && matters(used)).map(|used| (used, block)));
     }
     uses.sort_unstable();
-    let (mut live, mut visitor) = (SecondaryMap::<Block, Vec<Value>>::new(), SecondaryMap::new());
+    let (mut live, mut visitor) =
+        (SecondaryMap::<Block, Vec<Value>>::new(), SecondaryMap::<Block, Option<Value>>::new());
     for (value, used_in) in uses {
         let (home, mut work) = (cfg.home(value), vec![used_in]);
         while let Some(block) = work.pop() {
-            if std::mem::replace(&mut visitor[block], Some(value)) == Some(value) {
+            if visitor[block].replace(value) == Some(value) {
                 continue;
             }
             budget = budget.checked_sub(1)?;

@@ -30,7 +30,7 @@ pub fn run(f: &mut Function, instance: &Instance, inference: &Inference, tagged:
         inst.ty = this.ty(class);
         if class == Space::Generic {
             flat += 1;
-            inst.flags = inst.flags & Flags::VOLATILE;
+            inst.flags &= Flags::VOLATILE;
         }
     }
     report.changed("pointers of address space 0 that are not private", moved);
