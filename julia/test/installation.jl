@@ -121,8 +121,8 @@ file_url(path::String)::String = "file://" * replace(path, '%' => "%25", ' ' => 
         state = """using SPIRVGen; print(SPIRVGen.is_active.(["OpenCL", "KernelAbstractions"]), SPIRVGen.settings[].fallback)"""
         set_preferences(home, "SPIRVGen", "enabled" => false)
         @test julia(home, "-e", state) == ("Bool[0, 0]false", "")
-        set_preferences(home, "SPIRVGen", "kernel_abstractions" => true, "fallback" => true)
-        @test julia(home, "-e", state) == ("Bool[1, 1]true", "")
+        set_preferences(home, "SPIRVGen", "kernel_abstractions" => false, "fallback" => true)
+        @test julia(home, "-e", state) == ("Bool[1, 0]true", "")
         set_preferences(home, "SPIRVGen", "enabled" => "no")
         @test occursin("must be true or false", julia(home, "-e", state)[2])
 

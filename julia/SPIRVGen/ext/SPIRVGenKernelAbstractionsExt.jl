@@ -4,6 +4,7 @@ import KernelAbstractions, GPUCompiler, SPIRVGen
 
 const NAME = "KernelAbstractions"
 
+# Before version 0.10, `CPU()` runs plain Julia.
 @static if isdefined(KernelAbstractions, :POCL)
     const Client = KernelAbstractions.POCL
     const NEEDS = (:cl,)
@@ -16,8 +17,6 @@ const NAME = "KernelAbstractions"
     precompile_launch()::Nothing = nothing
 
     include("client.jl")
-else
-    __init__() = SPIRVGen.register!(SPIRVGen.Client(; name=NAME, problem="it has no PoCL back end before version 0.10"))
 end
 
 end

@@ -2,7 +2,7 @@
 
 Base.@kwdef struct Settings
     enabled::Bool = true
-    kernel_abstractions::Bool = false
+    kernel_abstractions::Bool = true
     fallback::Bool = false
     options::Options = Options()
 end
@@ -21,7 +21,7 @@ function read_preferences!()::Nothing
         @warn "The preference `$name` of SPIRVGen must be true or false, and is $(repr(value)). Taking $default."
         return default
     end
-    settings[] = Settings(flag("enabled", true), flag("kernel_abstractions", false), flag("fallback", false), Options())
+    settings[] = Settings(flag("enabled", true), flag("kernel_abstractions", true), flag("fallback", false), Options())
     return
 end
 
@@ -35,16 +35,15 @@ end
 """
     enable!(; kernel_abstractions, fallback, options...)
 
-Compile the kernels of OpenCL.jl and oneAPI.jl with spirvgen from now on. Loading SPIRVGen does this,
-unless its preference `enabled` is `false`.
+Compile the kernels of OpenCL.jl, oneAPI.jl and KernelAbstractions with spirvgen from now on. Loading
+SPIRVGen does this, unless its preference `enabled` is `false`.
 
-- `kernel_abstractions=true` does the same for the PoCL back end of KernelAbstractions 0.10, which
-  runs every `CPU()` kernel.
+- `kernel_abstractions=false` leaves the `CPU()` kernels of KernelAbstractions 0.10 to the stock back end.
 - `fallback=true` hands a kernel that spirvgen refuses to the stock back end, with a warning.
 - `options` are those of [`compile`](@ref), and override what the device reports.
 
-The two flags start as the preferences of the same names, or `false`, and keep their value until
-they are given again. `options` last until the next call.
+The two flags start as the preferences of the same names, by default `true` and `false`, and keep
+their value until they are given again. `options` last until the next call.
 """
 function enable!(; kernel_abstractions::Bool=settings[].kernel_abstractions, fallback::Bool=settings[].fallback, options...)::Nothing
     named = named_options(options)

@@ -72,7 +72,7 @@ end
         SPIRVGen.disable!()
         @test !SPIRVGen.is_active("OpenCL")
         SPIRVGen.enable!()
-        @test SPIRVGen.is_active("OpenCL") && !SPIRVGen.is_active("KernelAbstractions")
+        @test SPIRVGen.is_active("OpenCL") && SPIRVGen.is_active("KernelAbstractions")
         @test occursin("Fallback: on\nKernels", report())
         SPIRVGen.enable!(; fallback=false)
     end

@@ -30,8 +30,6 @@ state() = sprint(SPIRVGen.versioninfo)
 
 @testset verbose = true "KernelAbstractions" begin
     small, large = Int16[-300, 7, 20_000], [typemin(Int), 3^39, -1]
-    @test without_spirvgen(() -> products(small, small)) == widemul.(small, small)
-    SPIRVGen.enable!(; kernel_abstractions=true)
     @test through_spirvgen(() -> products(small, small)) == widemul.(small, small)
     @test through_spirvgen(() -> products(large, reverse(large))) == widemul.(large, reverse(large))
     @test occursin("KernelAbstractions.jl: on, through GPUCompiler.compile", state())

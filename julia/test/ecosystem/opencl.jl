@@ -167,10 +167,8 @@ halve(array) = (array[1] /= 2; nothing)
     @testset "the hook is never silently absent" begin
         before_load = SPIRVGen.hook_world[] - 1
         @test_logs (:warn, r"world age") Base.invoke_in_world(before_load, SPIRVGen.enable!)
-        if !isdefined(KernelAbstractions, :POCL)
-            @test_logs (:warn, r"no PoCL back end") SPIRVGen.enable!(; kernel_abstractions=true)
-            SPIRVGen.enable!(; kernel_abstractions=false)
-        end
+        @test_logs SPIRVGen.enable!()
+        @test occursin("KernelAbstractions.jl", sprint(SPIRVGen.versioninfo)) == isdefined(KernelAbstractions, :POCL)
         marked = job(increment, vector)
         # GPUCompiler 1 keeps one runtime for all SPIR-V versions, and warns when it links it into another.
         target = GPUCompiler.SPIRVCompilerTarget(; marked.config.target.version)
