@@ -22,7 +22,7 @@ end
 "Runs Julia in `home`'s project. Gives its output and its error output; throws if it fails."
 function julia(home::String, arguments::String...)::NTuple{2,String}
     bundled = joinpath(Sys.BINDIR, "..", "share", "julia")
-    command = addenv(`$(Base.julia_cmd()) --startup-file=no --threads=2 --project=$home/project $arguments`,
+    command = addenv(`$(Base.julia_cmd()) --startup-file=no --optimize=0 --threads=2 --project=$home/project $arguments`,
         "JULIA_DEPOT_PATH" => "$home/depot:$bundled", "JULIA_LOAD_PATH" => "@:@stdlib", "JULIA_PKG_SERVER" => "",
         "LD_LIBRARY_PATH" => nothing, "OCL_ICD_VENDORS" => "$POCL/etc/OpenCL/vendors", "POCL_CACHE_DIR" => "$home/pocl")
     output, errors = IOBuffer(), IOBuffer()
