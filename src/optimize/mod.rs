@@ -45,7 +45,8 @@ fn rewrite_loops(
     f.expose_uniform_values();
     f.number_values();
     f.skip_empty_blocks();
-    f.choose_params();
+    // On a GPU it would only compute anew, in each round of a loop of barriers, whether a work-item has left.
+    f.choose_params_of(|ty| !(target.overlaps_loads() && ty == Type::BOOL));
     f.simplify_loops();
     let waits = |op: Op| op.is_collective() || matches!(op, Op::Call(it) if waits.contains(it));
     // On a GPU the second loop and the test before it cost registers, which only an unrolled loop wins back.

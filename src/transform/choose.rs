@@ -21,7 +21,11 @@ struct Choice {
 
 impl Function {
     pub fn choose_params(&mut self) {
-        let choices = find_choices(&Cfg::new(self));
+        self.choose_params_of(|_| true);
+    }
+
+    pub fn choose_params_of(&mut self, is_wanted: impl Fn(Type) -> bool) {
+        let choices = find_choices(&Cfg::new(self), is_wanted);
         for choice in &choices {
             self.choose(choice);
         }
@@ -68,11 +72,11 @@ impl Function {
     }
 }
 
-fn find_choices(cfg: &Cfg) -> Vec<Choice> {
+fn find_choices(cfg: &Cfg, is_wanted: impl Fn(Type) -> bool) -> Vec<Choice> {
     let (f, mut choices) = (cfg.f, Vec::new());
     let mut plain = walk::set_of(f.value_ids().filter(|&it| f[it].op.is_constant()).chain(f.params().iter().copied()));
     for &join in cfg.order() {
-        let is_index = |&param: &Value| f[param].ty.is_int() || f[param].ty.is_ptr();
+        let is_index = |&param: &Value| (f[param].ty.is_int() || f[param].ty.is_ptr()) && is_wanted(f[param].ty);
         if cfg.loops().headed_by(join).is_some() {
             plain.extend(f[join].params.iter().copied().filter(is_index));
         } else if let Some(area) = f[join].params.iter().any(is_index).then(|| area(cfg, join, &plain)).flatten() {
