@@ -1,9 +1,11 @@
 //! Removes exits that skip a barrier. A work-item that has left does nothing more, but meets every barrier.
 //!
-//!     if i > n { report; return }        if i > n { report; alive = false }
-//!     A                             →    if alive { A }
-//!     barrier                            barrier
-//!     B                                  if alive { B }
+//! ```text
+//! if i > n { report; return }        if i > n { report; alive = false }
+//! A                             →    if alive { A }
+//! barrier                            barrier
+//! B                                  if alive { B }
+//! ```
 //!
 //! That is the cheap form. Where a work-item that has left cannot foresee the barriers, the kernel gets the general
 //! form of [`rounds`]. "Barrier" here is anything that a group or sub-group must do together.
