@@ -2,7 +2,7 @@
 //! SPIR-V has no masked access, so a lane outside the mask is pointed at a spare variable.
 
 use super::super::affine::Affine;
-use super::{Chunk, LANES, Wide, lane_numbers};
+use super::{Chunk, Wide, lane_numbers};
 use crate::analysis::affine::Slope;
 use crate::ir::*;
 use smallvec::smallvec;
@@ -13,6 +13,7 @@ struct Access {
     pointer: Type,
     /// The type of a lane.
     ty: Type,
+    lanes: u8,
     align: Align,
 }
 
@@ -22,14 +23,15 @@ impl Chunk<'_, '_> {
             addresses: self.wide(pointer),
             mask: self.mask,
             pointer: self.f[pointer].ty,
-            ty: ty.times(LANES).lane(),
+            ty: ty.times(self.lanes).lane(),
+            lanes: self.lanes,
             align,
         }
     }
 
     pub fn load(&mut self, ty: Type, pointer: Value, align: Align) -> Value {
         let it = self.access(pointer, ty, align);
-        let (b, vector) = (&mut *self.b, ty.times(LANES));
+        let (b, vector) = (&mut *self.b, ty.times(it.lanes));
         let gather = |b: &mut Builder| {
             let none = b.constant(vector, 0);
             it.lane_by_lane(b, none, |b, loaded, lane, address| {
@@ -43,7 +45,7 @@ impl Chunk<'_, '_> {
                 let stands = b.cmp(Cmp::Eq, step, 0);
                 let once = |b: &mut Builder| {
                     let value = b.load(it.ty, first, align, Flags::NONE);
-                    smallvec![b.splat(value, LANES)]
+                    smallvec![b.splat(value, it.lanes)]
                 };
                 b.if_else(stands, once, |b| smallvec![gather(b)])
             }
@@ -68,12 +70,12 @@ impl Chunk<'_, '_> {
             && it.pointer == Type::Ptr(Space::Private)
             && self.f.params().contains(&self.f.base(pointer))
         {
-            let new = stored.vector(b);
+            let new = stored.vector(b, it.lanes);
             let old = b.load(b.ty(new), address.first, align, Flags::NONE);
             let blend = b.select(mask, new, old);
             return b.store(address.first, blend, align, Flags::NONE);
         }
-        let (vector, (are_neighbours, first)) = (stored.vector(b), it.are_neighbours(b));
+        let (vector, (are_neighbours, first)) = (stored.vector(b, it.lanes), it.are_neighbours(b));
         let together = |b: &mut Builder| {
             b.store(first, vector, align, Flags::NONE);
             Values::new()
@@ -101,9 +103,9 @@ impl Access {
             }
             Wide::Lanes(_) => {
                 let addresses = self.safe_addresses(b);
-                let (first, numbers) = (addresses.lane(b, Type::I64, zero), lane_numbers(b, Type::I64));
+                let (first, numbers) = (addresses.lane(b, Type::I64, zero), lane_numbers(b, Type::I64, self.lanes));
                 let (firsts, offsets, actual) =
-                    (b.splat(first, LANES), b.mul(numbers, self.ty.size()), addresses.vector(b));
+                    (b.splat(first, self.lanes), b.mul(numbers, self.ty.size()), addresses.vector(b, self.lanes));
                 let dense = b.add(firsts, offsets);
                 let fit = b.cmp(Cmp::Eq, actual, dense);
                 (b.all_lanes(fit), b.reinterpret(first, self.pointer))
@@ -114,8 +116,8 @@ impl Access {
     fn safe_addresses(&self, b: &mut Builder) -> Wide {
         let Some(mask) = self.mask else { return self.addresses };
         let spare = b.alloca(Type::I64, 1, self.align.max(Align::of(Type::I64)));
-        let spare = Wide::Affine(Affine::uniform(b, spare)).vector(b);
-        let own = self.addresses.vector(b);
+        let spare = Wide::Affine(Affine::uniform(b, spare)).vector(b, self.lanes);
+        let own = self.addresses.vector(b, self.lanes);
         Wide::Lanes(b.select(mask, own, spare))
     }
 
@@ -136,10 +138,10 @@ impl Access {
             let first = [b.constant(Type::I64, 0), state];
             return b.do_while(&first, |b, at| {
                 let (state, next) = (step(b, at[1], at[0]), b.add(at[0], 1));
-                (b.cmp(Cmp::Ult, next, u64::from(LANES)), smallvec![next, state])
+                (b.cmp(Cmp::Ult, next, u64::from(self.lanes)), smallvec![next, state])
             })[1];
         }
-        (0..LANES).fold(state, |state, lane| {
+        (0..self.lanes).fold(state, |state, lane| {
             let lane = b.constant(Type::I64, lane.into());
             step(b, state, lane)
         })

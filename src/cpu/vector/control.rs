@@ -4,7 +4,7 @@
 use super::super::affine::{Affine, step_type};
 use super::super::run::edge_conditions;
 use super::plan::{Shape, Step};
-use super::{Chunk, LANES, Wide, each_lane};
+use super::{Chunk, Wide, each_lane};
 use crate::ir::*;
 use rustc_hash::FxHashMap;
 
@@ -80,16 +80,16 @@ impl Chunk<'_, '_> {
     }
 
     fn variables(&mut self) -> Variables {
-        let (b, steps) = (&mut *self.b, &self.plan.steps);
+        let (b, steps, lanes) = (&mut *self.b, &self.plan.steps, self.lanes);
         let mut params = FxHashMap::default();
         for &param in steps[1..].iter().flat_map(|step| &self.f[step.block].params) {
             let ty = self.f[param].ty;
             let types =
-                if self.plan.shapes[param] == Shape::Varying { vec![ty.times(LANES)] } else { vec![ty, step_type(ty)] };
+                if self.plan.shapes[param] == Shape::Varying { vec![ty.times(lanes)] } else { vec![ty, step_type(ty)] };
             params.insert(param, types.into_iter().map(|ty| Variable::new(b, ty)).collect());
         }
         let labels = (0..=steps.len()).map(|_| b.f.add_block(&[])).collect();
-        Variables { labels, masks: steps.iter().map(|_| Variable::new(b, Type::BOOL.times(LANES))).collect(), params }
+        Variables { labels, masks: steps.iter().map(|_| Variable::new(b, Type::BOOL.times(lanes))).collect(), params }
     }
 
     fn enter(&mut self, variables: &Variables, place: usize, step: &Step) {
@@ -178,7 +178,7 @@ impl Chunk<'_, '_> {
         rest[Function::ENTRY].params.extend(needed.iter());
         let inputs: Vec<(Wide, Type)> = rest.params().iter().map(|&it| (self.wide(it), f[it].ty)).collect();
         let mask = self.mask;
-        each_lane(self.b, |b, lane| {
+        each_lane(self.b, self.lanes, |b, lane| {
             let is_here = mask.map_or(b.bool(true), |mask| b.lane(mask, lane));
             b.if_then(is_here, |b| {
                 let args: Values = inputs.iter().map(|&(wide, ty)| wide.lane(b, ty, lane)).collect();

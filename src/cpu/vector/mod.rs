@@ -19,7 +19,10 @@ use crate::target::Target;
 pub use control::store_booleans_as_bytes;
 use plan::{Plan, Shape};
 
+/// Wider vectors pay for the driver's time only where there is much to compute.
 const LANES: u8 = 8;
+const WIDE_LANES: u8 = 16;
+const MIN_ARITHMETIC_FOR_WIDE: usize = 24;
 /// Limits on what is copied, for the driver's build time and for the stack.
 const MAX_INSTRUCTIONS: usize = 3000;
 const MAX_RARE_WAYS: usize = 16;
@@ -47,6 +50,7 @@ struct Chunk<'a, 'f> {
     plan: &'a Plan,
     run: &'a Run,
     target: &'a Target,
+    lanes: u8,
     /// How many work-items of the run come before the chunk.
     distance: Value,
     values: SecondaryMap<Value, Option<Wide>>,
@@ -98,17 +102,34 @@ impl<'a> Vectorized<'a> {
         computed <= scattered
     }
 
+    fn computes_much(&self) -> bool {
+        let (f, steps) = (&self.f, &self.plan.steps);
+        let common = steps.iter().map(|step| &f[step.block]).filter(|data| !data.is_rare);
+        let varying = common.flat_map(|data| &data.insts).filter(|&&it| self.plan.shapes[it] == Shape::Varying);
+        let cost = |&value: &Value| match f[value].op {
+            Op::FAdd | Op::FSub | Op::FMul | Op::Math(Math::fma | Math::fabs | Math::fmin | Math::fmax) => 1,
+            Op::Math(Math::sqrt) | Op::FDiv => MIN_ARITHMETIC_FOR_WIDE,
+            Op::Math(_) if self.target.has_same_math_for_vectors() => MIN_ARITHMETIC_FOR_WIDE,
+            _ => 0,
+        };
+        let loops = steps.iter().enumerate().any(|(place, step)| step.targets[0] <= place);
+        loops || varying.map(cost).sum::<usize>() >= MIN_ARITHMETIC_FOR_WIDE
+    }
+
     /// Runs the whole chunks among the first `count` work-items of a run. Gives how many work-items that was.
     pub fn run_chunks(&self, b: &mut Builder, run: &Run, count: Value) -> Value {
-        let (zero, whole) = (b.constant(Type::I64, 0), b.and(count, u64::from(LANES).wrapping_neg()));
-        let has_chunks = b.cmp(Cmp::Ne, whole, 0);
-        b.if_then(has_chunks, |b| {
-            b.for_range(zero, whole, u64::from(LANES), |b, distance| {
-                let (f, plan, target, values) = (&self.f, &self.plan, self.target, SecondaryMap::new());
-                Chunk { b, f, plan, run, target, distance, values, mask: None }.write();
+        let widths = if self.computes_much() { &[WIDE_LANES, LANES][..] } else { &[LANES] };
+        widths.iter().fold(b.constant(Type::I64, 0), |done, &lanes| {
+            let whole = b.and(count, u64::from(lanes).wrapping_neg());
+            let has_chunks = b.cmp(Cmp::Ne, whole, done);
+            b.if_then(has_chunks, |b| {
+                b.for_range(done, whole, u64::from(lanes), |b, distance| {
+                    let (f, plan, target, values) = (&self.f, &self.plan, self.target, SecondaryMap::new());
+                    Chunk { b, f, plan, run, target, lanes, distance, values, mask: None }.write();
+                });
             });
-        });
-        whole
+            whole
+        })
     }
 }
 
@@ -132,23 +153,23 @@ impl Chunk<'_, '_> {
 
     fn vector(&mut self, value: Value) -> Value {
         let wide = self.wide(value);
-        wide.vector(self.b)
+        wide.vector(self.b, self.lanes)
     }
 }
 
 impl Wide {
-    fn vector(self, b: &mut Builder) -> Value {
+    fn vector(self, b: &mut Builder, lanes: u8) -> Value {
         match self {
             Self::Lanes(vector) => vector,
             Self::Affine(Affine { mut first, step, .. }) => {
                 if b.ty(first).is_ptr() {
                     first = b.bits_of(first);
                 }
-                let firsts = b.splat(first, LANES);
+                let firsts = b.splat(first, lanes);
                 if b.f.bits(step) == Some(0) {
                     return firsts;
                 }
-                let (numbers, steps) = (lane_numbers(b, b.ty(step)), b.splat(step, LANES));
+                let (numbers, steps) = (lane_numbers(b, b.ty(step), lanes), b.splat(step, lanes));
                 let growth = b.mul(numbers, steps);
                 b.add(firsts, growth)
             }
@@ -167,16 +188,16 @@ impl Wide {
 }
 
 /// 0, 1, 2, ...
-fn lane_numbers(b: &mut Builder, ty: Type) -> Value {
-    let zeros = b.constant(ty.times(LANES), 0);
-    (1..u64::from(LANES)).fold(zeros, |numbers, lane| {
+fn lane_numbers(b: &mut Builder, ty: Type, lanes: u8) -> Value {
+    let zeros = b.constant(ty.times(lanes), 0);
+    (1..u64::from(lanes)).fold(zeros, |numbers, lane| {
         let number = b.constant(ty, lane);
         b.with_lane(numbers, lane, number)
     })
 }
 
 /// A loop over the lanes.
-fn each_lane(b: &mut Builder, body: impl FnOnce(&mut Builder, Value)) {
-    let [start, end] = [0, LANES].map(|lane| b.constant(Type::I64, lane.into()));
+fn each_lane(b: &mut Builder, lanes: u8, body: impl FnOnce(&mut Builder, Value)) {
+    let [start, end] = [0, lanes].map(|lane| b.constant(Type::I64, lane.into()));
     b.for_range(start, end, 1, body);
 }

@@ -3,7 +3,7 @@
 use super::super::affine::Affine;
 use super::super::storage::variable_stride;
 use super::plan::Shape;
-use super::{Chunk, LANES, Wide, each_lane};
+use super::{Chunk, Wide, each_lane};
 use crate::ir::*;
 use smallvec::smallvec;
 
@@ -17,7 +17,7 @@ impl Chunk<'_, '_> {
             }
             (Op::Alloca { align, .. }, _) => {
                 let stride = variable_stride(inst.op);
-                let copies = self.b.alloca(Type::I8, stride as u32 * u32::from(LANES), align);
+                let copies = self.b.alloca(Type::I8, stride as u32 * u32::from(self.lanes), align);
                 Wide::Affine(Affine::with_slope(self.b, copies, stride as i64))
             }
             (_, Shape::Affine(slope)) => {
@@ -31,7 +31,7 @@ impl Chunk<'_, '_> {
 
     fn compute(&mut self, inst: &Inst) -> Value {
         let (ty, mut args): (Type, Values) =
-            (inst.ty.times(LANES), inst.args.iter().map(|&it| self.vector(it)).collect());
+            (inst.ty.times(self.lanes), inst.args.iter().map(|&it| self.vector(it)).collect());
         let op = match inst.op {
             Op::PtrAdd => Op::Add,
             // On a CPU, an address is the same number in every space.
@@ -63,8 +63,8 @@ impl Chunk<'_, '_> {
 
     /// Through arrays, so that the driver can vectorize the loop once it has inlined the function.
     fn call_for_each_lane(&mut self, inst: &Inst, args: &[Value]) -> Value {
-        let (b, ty) = (&mut *self.b, inst.ty.times(LANES));
-        let array = |b: &mut Builder, ty: Type| b.alloca(ty.lane(), LANES.into(), Align::of(ty));
+        let (b, ty) = (&mut *self.b, inst.ty.times(self.lanes));
+        let array = |b: &mut Builder, ty: Type| b.alloca(ty.lane(), ty.lanes().into(), Align::of(ty));
         let element = |b: &mut Builder, array: Value, ty: Type, lane: Value| {
             let offset = b.mul(lane, ty.lane().size());
             b.offset(array, offset)
@@ -75,7 +75,7 @@ impl Chunk<'_, '_> {
             let present = self.mask.map_or(arg, |mask| b.select(mask, arg, 0));
             b.save(array, present);
         }
-        each_lane(b, |b, lane| {
+        each_lane(b, self.lanes, |b, lane| {
             let own = operands.iter().zip(args).map(|(&array, &arg)| {
                 let address = element(b, array, b.ty(arg), lane);
                 b.restore(b.ty(arg).lane(), address)
@@ -90,13 +90,14 @@ impl Chunk<'_, '_> {
 
 /// No CPU divides vectors of integers. But when an index is divided by a size, the lanes mostly share a quotient.
 fn divide_neighbours(b: &mut Builder, op: Op, dividends: Value, divisor: Value) -> Value {
-    let (divisors, is_one) = (b.splat(divisor, LANES), b.cmp(Cmp::Eq, divisor, 1));
+    let lanes = b.ty(dividends).lanes();
+    let (divisors, is_one) = (b.splat(divisor, lanes), b.cmp(Cmp::Eq, divisor, 1));
     let exact = if matches!(op, Op::SDiv | Op::SRem) { Op::SDiv } else { Op::UDiv };
     let by_other = |b: &mut Builder| {
         let first = b.lane(dividends, 0);
         let quotient = b.binary(Op::UDiv, first, divisor);
         let start = b.mul(quotient, divisor);
-        let (starts, signs) = (b.splat(start, LANES), b.or(dividends, divisors));
+        let (starts, signs) = (b.splat(start, lanes), b.or(dividends, divisors));
         let (rests, are_negative) = (b.sub(dividends, starts), b.is_negative(signs));
         let are_beyond = b.cmp(Cmp::Ule, divisors, rests);
         let differ = b.or(are_negative, are_beyond);
@@ -104,7 +105,7 @@ fn divide_neighbours(b: &mut Builder, op: Op, dividends: Value, divisor: Value) 
         b.if_else(
             any_differs,
             |b| smallvec![b.binary(exact, dividends, divisors)],
-            |b| smallvec![b.splat(quotient, LANES)],
+            |b| smallvec![b.splat(quotient, lanes)],
         )
     };
     let quotients = b.if_else(is_one, |_| smallvec![dividends], by_other)[0];

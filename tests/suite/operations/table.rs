@@ -149,7 +149,7 @@ impl Table {
         let settings = [&[("driver", harness::Platform::current().driver())], settings].concat();
         for operations in self.operations.chunks(16) {
             let part = Self { operations: operations.into(), declarations: self.declarations.clone(), ..*self };
-            part.check_in_groups_of(8, &settings);
+            part.check_in_groups_of(24, &settings);
         }
     }
 
