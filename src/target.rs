@@ -162,6 +162,11 @@ impl Target {
         self.driver == Driver::Pocl
     }
 
+    /// Whether the driver has a function that makes room on the stack once for a whole group.
+    pub fn allocates_for_groups(&self) -> bool {
+        self.driver == Driver::Pocl
+    }
+
     /// The size of a sub-group on a CPU, if the kernel requires none. `None` if it is the group's width.
     pub fn usual_sub_group_size(&self) -> Option<u32> {
         (self.driver == Driver::IntelCpu).then_some(16)

@@ -1,21 +1,23 @@
 //! The kernel that the driver sees: its last work-item makes room for the arena and does the group's work.
 //!
-//! That work is in a function of its own, so that the driver does not give each work-item a copy of its variables.
+//! That work is in a function of its own, which the driver's passes over kernels leave alone.
 
 use super::group::WholeGroup;
 use super::ids;
-use super::storage::Arena;
+use super::storage::{Arena, variable_stride};
 use crate::ir::{BuiltIn::*, *};
 use crate::target::Target;
 
 const KB: u64 = 1024;
-/// SPIR-V has no variable of a size that is known only at run time, so the launch picks one of these. They are
+/// SPIR-V has no variable of a size that is known only at run time, so the launch picks one of these, in KB. They are
 /// closest below the usual limit of a stack, 8 MB.
 const ARENA_SIZES: [u64; 13] =
     [256, 1024, 2048, 3072, 4096, 5120, 6144, 7168, 7680, 16 * KB, 64 * KB, 256 * KB, KB * KB];
-/// The largest groups that the drivers allow, and the largest that a user may configure and still get arenas for.
-const USUAL_MAX_ITEMS: u64 = 8192;
-const MAX_ITEMS: u64 = 65_536;
+/// The largest group that Intel's runtime allows.
+const MAX_ITEMS: u64 = 8192;
+
+/// Takes the bytes for each work-item, the alignment and further bytes, and gives room on the group's stack.
+const GROUP_ALLOCA: &str = "__pocl_work_group_alloca";
 
 pub fn wrap(module: &mut Module, id: FunctionId, group: WholeGroup, has_sub_groups: bool, target: &Target) {
     let WholeGroup { f: mut body, arena, .. } = group;
@@ -28,19 +30,42 @@ pub fn wrap(module: &mut Module, id: FunctionId, group: WholeGroup, has_sub_grou
     let usual = target.usual_sub_group_size().filter(|_| target.can_require_sub_group_size());
     kernel.sub_group_size = kernel.sub_group_size.or(usual).filter(|_| has_sub_groups);
     (body.name, body.no_inline) = (format!("{}.group", f.name), true);
+    let variables = if target.allocates_for_groups() { take_variables(&mut body) } else { Vec::new() };
     let body = module.add_function(body);
     let end = f.add_block(&[]);
     only_last_item(&mut f.at(Function::ENTRY), target, end, |b| {
-        let args = b.f.params().to_vec();
-        if arena.per_item == 0 {
-            let none = b.constant(Type::Ptr(Space::Private), 0);
-            b.call(body, &[], &[&args[..], &[none]].concat());
-        } else {
-            call_with_arena(module, b, body, arena, &args);
+        let mut args = b.f.params().to_vec();
+        if arena.per_item > 0 && !target.allocates_for_groups() {
+            return call_with_arena(module, b, body, arena, &args);
         }
+        for Arena { per_item, fixed, align } in [arena].into_iter().chain(variables) {
+            let (ty, sizes) = (Type::Ptr(Space::Private), [per_item, align.bytes(), fixed]);
+            let sizes = sizes.map(|size| b.constant(Type::I64, size));
+            args.push(if fixed == 0 {
+                b.constant(ty, 0)
+            } else {
+                b.op(import(&mut module.imports, GROUP_ALLOCA), ty, &sizes)
+            });
+        }
+        b.call(body, &[], &args);
     });
     f.at(end).ret(&[]);
     module[id] = f;
+}
+
+/// Makes parameters of a function's private variables, and tells what room each needs. PoCL inlines a function that
+/// uses wide vectors into the kernel, and then gives each work-item a copy of every variable.
+fn take_variables(f: &mut Function) -> Vec<Arena> {
+    let mut needs = Vec::new();
+    for variable in f[Function::ENTRY].insts.clone() {
+        if let op @ Op::Alloca { align, .. } = f[variable].op {
+            let param = f.add_param(Function::ENTRY, f[variable].ty);
+            f.replace(variable, param);
+            needs.push(Arena { per_item: 0, fixed: variable_stride(op), align });
+        }
+    }
+    f.apply_replacements();
+    needs
 }
 
 fn only_last_item(b: &mut Builder, target: &Target, end: Block, work: impl FnOnce(&mut Builder)) {
@@ -84,8 +109,7 @@ fn call_with_arena(module: &mut Module, b: &mut Builder, body: FunctionId, arena
     let mut served = 0;
     for bytes in ARENA_SIZES.map(|size| size * KB) {
         let most = bytes.saturating_sub(arena.fixed) / arena.per_item;
-        let is_useful = served < USUAL_MAX_ITEMS || (served < MAX_ITEMS && bytes <= 2 * KB * KB);
-        if most > served && is_useful {
+        if most > served && served < MAX_ITEMS {
             served = most;
             let frame = module.add_function(with_arena(module, body, &b.f.types(args), bytes, arena.align));
             let (fits, here, larger) = (b.cmp(Cmp::Ule, items, most), b.f.add_block(&[]), b.f.add_block(&[]));

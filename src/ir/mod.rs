@@ -112,6 +112,15 @@ impl Global {
     }
 }
 
+/// A call of one of the driver's functions, which is added to a module's `imports`.
+pub fn import(imports: &mut Vec<String>, name: &str) -> Op {
+    let index = imports.iter().position(|known| known == name).unwrap_or_else(|| {
+        imports.push(name.to_owned());
+        imports.len() - 1
+    });
+    Op::Import(index as u32)
+}
+
 impl Module {
     pub fn add_global(&mut self, global: Global) -> GlobalId {
         self.globals.push(global);

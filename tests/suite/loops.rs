@@ -217,7 +217,7 @@ fn compare(module: &str) {
     let launches = launches();
     let mut seen = vec![must(harness::compile(module, &[("optimize", "false")]))];
     let want = must(harness::launch(&seen[0], &launches));
-    for driver in drivers() {
+    for driver in drivers().iter().filter(|driver| Platform::current().can_run(&[("driver", driver)])) {
         let spirv = must(harness::compile(module, &[("driver", driver)]));
         if seen.contains(&spirv) {
             continue;

@@ -32,7 +32,8 @@ pub fn tests() -> Vec<Trial> {
         for name in cases(&["julia-1.12/mapreduce_f", "julia-1.12/barrier_", "julia-1.12/atomic_builtin"]) {
             let title = format!("targets::{driver}/{name}");
             tests.push(harness::test(title, move || {
-                if driver == "intel-gpu" && needs_pocl_workarounds(&name) {
+                let is_for_another = !harness::Platform::current().can_run(&[("driver", driver)]);
+                if is_for_another || (driver == "intel-gpu" && needs_pocl_workarounds(&name)) {
                     // The harness validates what it compiles.
                     must(harness::compile(corpus::bitcode(&name), &[("driver", driver)]));
                 } else {

@@ -10,27 +10,29 @@ use smallvec::smallvec;
 struct Access {
     addresses: Wide,
     mask: Option<Value>,
+    spare: Value,
     pointer: Type,
     /// The type of a lane.
     ty: Type,
     lanes: u8,
-    align: Align,
 }
 
 impl Chunk<'_, '_> {
-    fn access(&mut self, pointer: Value, ty: Type, align: Align) -> Access {
+    fn access(&mut self, pointer: Value, ty: Type) -> Access {
         Access {
             addresses: self.wide(pointer),
             mask: self.mask,
+            spare: self.spare,
             pointer: self.f[pointer].ty,
             ty: ty.times(self.lanes).lane(),
             lanes: self.lanes,
-            align,
         }
     }
 
     pub fn load(&mut self, ty: Type, pointer: Value, align: Align) -> Value {
-        let it = self.access(pointer, ty, align);
+        // More may hold for the lanes that are there, but not for the first lane or the spare variable.
+        let align = align.min(Align::of(ty));
+        let it = self.access(pointer, ty);
         let (b, vector) = (&mut *self.b, ty.times(it.lanes));
         let gather = |b: &mut Builder| {
             let none = b.constant(vector, 0);
@@ -56,7 +58,8 @@ impl Chunk<'_, '_> {
     }
 
     pub fn store(&mut self, pointer: Value, value: Value, align: Align) {
-        let (it, stored) = (self.access(pointer, self.f[value].ty, align), self.wide(value));
+        let align = align.min(Align::of(self.f[value].ty));
+        let (it, stored) = (self.access(pointer, self.f[value].ty), self.wide(value));
         let b = &mut *self.b;
         if let (Wide::Affine(address), Wide::Affine(value)) = (it.addresses, stored)
             && address.is_uniform()
@@ -115,8 +118,7 @@ impl Access {
 
     fn safe_addresses(&self, b: &mut Builder) -> Wide {
         let Some(mask) = self.mask else { return self.addresses };
-        let spare = b.alloca(Type::I64, 1, self.align.max(Align::of(Type::I64)));
-        let spare = Wide::Affine(Affine::uniform(b, spare)).vector(b, self.lanes);
+        let spare = Wide::Affine(Affine::uniform(b, self.spare)).vector(b, self.lanes);
         let own = self.addresses.vector(b, self.lanes);
         Wide::Lanes(b.select(mask, own, spare))
     }

@@ -54,6 +54,8 @@ struct Chunk<'a, 'f> {
     /// How many work-items of the run come before the chunk.
     distance: Value,
     values: SecondaryMap<Value, Option<Wide>>,
+    /// Where the lanes outside the mask load and store.
+    spare: Value,
     /// The lanes that are in the current block, unless all are.
     mask: Option<Value>,
 }
@@ -118,6 +120,7 @@ impl<'a> Vectorized<'a> {
 
     /// Runs the whole chunks among the first `count` work-items of a run. Gives how many work-items that was.
     pub fn run_chunks(&self, b: &mut Builder, run: &Run, count: Value) -> Value {
+        let spare = b.alloca(Type::I64, 1, Align::of(Type::I64));
         let widths = if self.computes_much() { &[WIDE_LANES, LANES][..] } else { &[LANES] };
         widths.iter().fold(b.constant(Type::I64, 0), |done, &lanes| {
             let whole = b.and(count, u64::from(lanes).wrapping_neg());
@@ -125,7 +128,7 @@ impl<'a> Vectorized<'a> {
             b.if_then(has_chunks, |b| {
                 b.for_range(done, whole, u64::from(lanes), |b, distance| {
                     let (f, plan, target, values) = (&self.f, &self.plan, self.target, SecondaryMap::new());
-                    Chunk { b, f, plan, run, target, lanes, distance, values, mask: None }.write();
+                    Chunk { b, f, plan, run, target, lanes, distance, values, spare, mask: None }.write();
                 });
             });
             whole

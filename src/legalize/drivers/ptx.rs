@@ -39,11 +39,7 @@ pub fn run(f: &mut Function, imports: &mut Vec<String>) -> usize {
 
 impl Library<'_> {
     fn call(&mut self, b: &mut Builder, name: &str, ty: Type, args: &[Value]) -> Value {
-        let index = self.0.iter().position(|known| known == name).unwrap_or_else(|| {
-            self.0.push(name.to_owned());
-            self.0.len() - 1
-        });
-        b.op(Op::Import(index as u32), ty, args)
+        b.op(import(self.0, name), ty, args)
     }
 
     fn lower(&mut self, b: &mut Builder, value: Value) -> Rewrite {

@@ -40,6 +40,14 @@ impl Platform {
         }
     }
 
+    /// The output for the driver of one CPU needs that driver.
+    pub fn can_run(self, settings: crate::Settings) -> bool {
+        let is_for_a_cpu = |driver: &str| [Self::Pocl, Self::Intel].map(Self::driver).contains(&driver);
+        let is_for_another =
+            |&(name, value): &(&str, &str)| name == "driver" && is_for_a_cpu(value) && value != self.driver();
+        !settings.iter().any(is_for_another)
+    }
+
     /// Whether it can run nothing but the output for its own driver.
     pub fn needs_its_name(self) -> bool {
         matches!(self, Self::PoclCuda | Self::Rusticl)

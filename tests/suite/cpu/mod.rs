@@ -12,6 +12,7 @@ pub fn tests() -> Vec<Trial> {
         the_driver_sees_no_barrier_and_no_sub_group,
         inspect_names_what_stands_in_the_way,
         large_private_arrays_still_launch,
+        wide_vectors_need_no_more_stack,
         library_functions_keep_their_bits,
         each_lane_keeps_what_it_had_when_it_left_a_loop,
         lanes_divide_by_one_number,
@@ -124,6 +125,20 @@ fn large_private_arrays_still_launch() {
             assert!(outcome.buffer::<u64>(0).iter().zip(0..).all(|(&got, id)| got == (length - 1) * id));
         }
     }
+}
+
+/// PoCL calls its library to convert 16 numbers of 64 bits, and so inlines the group's function into the kernel.
+fn wide_vectors_need_no_more_stack() {
+    const ITEMS: usize = 4096;
+    let body = format!(
+        "%array = alloca [16 x i64]\n{LOAD}
+         %number = uitofp i64 %x to double\n%third = fdiv double %number, 3.0\n%whole = fptoui double %third to i64
+         %at = getelementptr i64, ptr %array, i64 %a\nstore i64 %whole, ptr %at
+         %again = getelementptr i64, ptr %array, i64 %b\n%result = load i64, ptr %again
+         call void @_Z22__spirv_ControlBarrierjjj(i32 2, i32 2, i32 272)\n{STORE}"
+    );
+    let data: Vec<u64> = (0..ITEMS as u64).collect();
+    assert_eq!(run(&body, [ITEMS; 2], &data, &[[5, 5]]), [data.iter().map(|x| x / 3).collect::<Vec<_>>()]);
 }
 
 /// PoCL's `tanh` and `exp` of a vector round some lanes otherwise.

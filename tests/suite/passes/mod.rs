@@ -95,7 +95,7 @@ fn check(file: &Path, pass: Option<&str>) {
                 assert_eq!(listing.contains(words), *present, "with {settings:?}: `{words}` in\n{listing}");
             }
         }
-        if case.runs_here() {
+        if case.runs_here() && Platform::current().can_run(settings) {
             let launches: Vec<_> = case.runs.iter().map(|run| run.launch.clone()).collect();
             let outcomes = must(harness::launch(&spirv, &launches).map_err(|why| format!("with {settings:?}: {why}")));
             let wrong: Vec<_> = case.runs.iter().zip(&outcomes).flat_map(|(run, got)| run.differences(got)).collect();

@@ -13,8 +13,13 @@ fn define_built_in(line: &str) -> Option<String> {
     let (symbol, types) = rest.split_once('(')?;
     // The host is the one work-item of its group.
     if let Some(variable) = symbol.strip_prefix("__spirv_BuiltIn") {
-        let answer = u8::from(variable.ends_with("Size"));
+        let answer = u8::from(variable.ends_with("Size") || variable == "NumWorkgroups");
         return Some(format!("define internal {of} @{symbol}({types} {{ ret {of} {answer} }}"));
+    }
+    if symbol == "__pocl_work_group_alloca" {
+        let body = "%size = add i64 %own, %more\n%room = call ptr @memalign(i64 %align, i64 %size)\nret ptr %room";
+        let head = format!("define internal ptr @{symbol}(i64 %own, i64 %align, i64 %more)");
+        return Some(format!("declare ptr @memalign(i64, i64)\n{head} {{\n{body}\n}}"));
     }
     let mangled = symbol.strip_prefix("_Z")?;
     let (length, rest) = mangled.split_at(mangled.find(|letter: char| !letter.is_ascii_digit())?);

@@ -183,8 +183,11 @@ fn search(seeds: Range<u64>, route: Route) {
     while start < seeds.end {
         let end = (start + 1).next_multiple_of(BATCH).min(seeds.end);
         let modules: Vec<_> = (start..end).map(|seed| generate(seed, &BTreeSet::new())).collect();
-        doubts
-            .extend(Comparison { route, settings: TARGETS[(start / BATCH) as usize % TARGETS.len()] }.check(&modules));
+        let mut settings = TARGETS[(start / BATCH) as usize % TARGETS.len()];
+        if !harness::Platform::current().can_run(settings) {
+            settings = &[("driver", "intel-cpu")];
+        }
+        doubts.extend(Comparison { route, settings }.check(&modules));
         assert!(
             doubts.len() as u64 <= 2 + (end - seeds.start) / 100,
             "LLVM fails too often to be at fault: {doubts:?}"
