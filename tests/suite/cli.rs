@@ -23,6 +23,7 @@ pub fn tests() -> Vec<Trial> {
         names_a_file_that_it_cannot_read_or_write,
         writes_through_a_link_and_keeps_permissions,
         refuses_an_endless_input,
+        stops_a_reader_that_spins,
         survives_a_crash_of_the_reader,
     ]
 }
@@ -204,6 +205,14 @@ fn writes_through_a_link_and_keeps_permissions() {
 
 fn refuses_an_endless_input() {
     Shell::new().fails("spirvgen compile /dev/zero -o out", 1, &["64 MB"]);
+}
+
+/// The shell's limit would end the process with SIGKILL, so the other signal shows that the tool's own came first.
+fn stops_a_reader_that_spins() {
+    let (shell, mut module) = (Shell::new(), corpus::bitcode("julia-1.12/control_printf"));
+    module[599] ^= 1;
+    shell.write("in.bc", module);
+    shell.fails("ulimit -t 10; spirvgen compile in.bc -o out", 1, &["probably corrupt", "SIGXCPU"]);
 }
 
 /// Flips one bit after another, until LLVM's reader has crashed on one.
