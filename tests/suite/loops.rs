@@ -20,6 +20,7 @@ pub fn tests() -> Vec<Trial> {
             plain_loops_are_optimized,
             a_skipped_load,
             a_check_that_the_loop_implies,
+            a_check_however_it_is_spelled,
             julias_own_check
         ])
         .collect()
@@ -297,10 +298,46 @@ after:
     }
 }
 
-/// A sum with Julia's checks, after the cheap form of error exits has reshaped it.
+fn a_check_however_it_is_spelled() {
+    for check in [
+        "%inside = icmp ult i64 %i, %limit\nbr i1 %inside, label %read, label %fail",
+        "%outside = icmp uge i64 %i, %limit\nbr i1 %outside, label %fail, label %read",
+        "%inside = icmp ugt i64 %limit, %i\n%outside = xor i1 %inside, true\nbr i1 %outside, label %fail, label %read",
+        "%low = icmp slt i64 %i, 0\n%high = icmp sle i64 %limit, %i\n%outside = or i1 %low, %high
+         br i1 %outside, label %fail, label %read",
+        "%low = icmp sge i64 %i, 0\n%high = icmp slt i64 %i, %limit\n%inside = select i1 %low, i1 %high, i1 false
+         br i1 %inside, label %read, label %fail",
+    ] {
+        let module = harness::module(&format!(
+            "{START}
+  br label %loop
+loop:
+  %i = phi i64 [ %id, %entry ], [ %next, %read ]
+  %sum = phi float [ 0.0, %entry ], [ %total, %read ]
+  {check}
+fail:
+  unreachable
+read:
+  %at = getelementptr inbounds float, ptr addrspace(1) %data, i64 %i
+  %x = load float, ptr addrspace(1) %at
+  %total = fadd float %sum, %x
+  %next = add i64 %i, %items
+  %more = icmp slt i64 %next, %n
+  br i1 %more, label %loop, label %after
+after:
+  {STORE}
+  ret void
+}}"
+        ));
+        assert!(describe(&module, "pocl").contains("checks settled"), "{check}");
+    }
+}
+
+/// Sums with Julia's checks.
 fn julias_own_check() {
     let module = must(std::fs::read(harness::path("benches/modules/checked_sum.ll")));
     assert!(describe(module, "pocl").contains("checks settled"));
+    assert!(describe(harness::corpus::bitcode("julia-1.12/mapreduce_field_dims"), "pocl").contains("checks settled"));
 }
 
 fn describe(module: impl AsRef<[u8]>, driver: &str) -> String {
