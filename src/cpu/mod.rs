@@ -62,8 +62,10 @@ pub fn run(module: &mut Module, options: Options, report: &mut Report) {
         }
     }
     module.remove_dead_functions();
-    let is_local = |module: &Module, inst: &Inst| matches!(inst.op, Op::Global(id) if module[id].space == Space::Local);
-    module.pass_as_parameters(|module, inst| is_built_in(module, inst) || is_local(module, inst));
+    // PoCL inlines a function that names a local or global variable.
+    let is_variable =
+        |module: &Module, inst: &Inst| matches!(inst.op, Op::Global(id) if module[id].space != Space::Constant);
+    module.pass_as_parameters(|module, inst| is_built_in(module, inst) || is_variable(module, inst));
 }
 
 fn rewrite_kernel(module: &mut Module, id: FunctionId, mut f: Function, options: Options, report: &mut Report) {
@@ -91,6 +93,7 @@ fn rewrite_kernel(module: &mut Module, id: FunctionId, mut f: Function, options:
 /// Brings out which values are uniform, and which are affine in an id.
 fn simplify(f: &mut Function) {
     f.merge_blocks();
+    load_from_unions(f);
     f.choose_from_tuples();
     f.expose_uniform_values();
     f.number_values();
@@ -98,6 +101,19 @@ fn simplify(f: &mut Function) {
     f.choose_params();
     f.merge_blocks();
     affine::add_disjoint_bits(f);
+    f.remove_dead_code();
+}
+
+/// Julia loads a union's bits from "null or this variable". It cannot be null then, and the variable need not stay.
+fn load_from_unions(f: &mut Function) {
+    let loads: Vec<Value> = f.find(|op| matches!(op, Op::Load(_))).map(|it| it.0).collect();
+    for load in loads {
+        if let Inst { op: Op::Select, args, .. } = &f[f[load].args[0]]
+            && let (Op::Const(0), Op::Alloca { .. }) = (f[args[1]].op, f[args[2]].op)
+        {
+            f[load].args[0] = args[2];
+        }
+    }
     f.remove_dead_code();
 }
 
