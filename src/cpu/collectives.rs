@@ -4,6 +4,7 @@ use super::ids;
 use super::storage::{Place, Storage};
 use crate::ir::*;
 use crate::target::Target;
+use crate::transform::arithmetic::combine;
 use smallvec::smallvec;
 
 /// The work-items that take part together: from `start` to before `end`.
@@ -66,14 +67,16 @@ fn shuffle(b: &mut Builder, group: Group, ty: Type, members: Members, result: Pl
 
 fn reduce(b: &mut Builder, group: Group, ty: Type, members: Members, result: Place, storage: &Storage) {
     let scan = if let Group::Reduce(_, scan) = group { scan } else { Scan::Total };
-    // An empty sum is the positive zero.
-    let nothing = if group == Group::Reduce(Reduction::FAdd, Scan::Exclusive) { 0 } else { group.neutral(ty) };
-    let first = [members.start, b.constant(ty, nothing)];
+    let first = [members.start, b.constant(ty, group.neutral(ty))];
     let total = b.do_while(&first, |b, state| {
         let (item, before) = (state[0], state[1]);
         let after = if_present(b, storage, item, &[before], |b| {
             let share = share(b, group, ty, storage, item, members);
-            smallvec![combine(b, group, before, share)]
+            smallvec![match group {
+                Group::Reduce(reduction, _) => combine(b, reduction, before, share),
+                Group::All => b.and(before, share),
+                _ => b.or(before, share),
+            }]
         })[0];
         if scan != Scan::Total {
             let address = result.of(b, item);
@@ -99,20 +102,4 @@ fn share(b: &mut Builder, group: Group, ty: Type, storage: &Storage, item: Value
     let (is_in_word, bit) = (b.cmp(Cmp::Eq, own_word, u64::from(word)), b.shl(one, position));
     let counts = b.and(holds, is_in_word);
     b.select(counts, bit, 0)
-}
-
-fn combine(b: &mut Builder, group: Group, left: Value, right: Value) -> Value {
-    use Reduction::*;
-    match group {
-        Group::All => b.and(left, right),
-        Group::Reduce(IAdd, _) => b.add(left, right),
-        Group::Reduce(FAdd, _) => b.binary(Op::FAdd, left, right),
-        Group::Reduce(FMin, _) => b.math(Math::fmin, &[left, right]),
-        Group::Reduce(FMax, _) => b.math(Math::fmax, &[left, right]),
-        Group::Reduce(extreme, _) => {
-            let is_less = b.cmp(Cmp::less(matches!(extreme, SMin | SMax)), left, right);
-            if matches!(extreme, SMin | UMin) { b.select(is_less, left, right) } else { b.select(is_less, right, left) }
-        }
-        _ => b.or(left, right),
-    }
 }

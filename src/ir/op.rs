@@ -256,6 +256,8 @@ impl Group {
     /// The operand that leaves the result of a vote or reduction as it is.
     pub fn neutral(self, ty: Type) -> u64 {
         match self {
+            // The first lane gets the empty sum, which is the positive zero.
+            Self::Reduce(Reduction::FAdd, Scan::Exclusive) => 0,
             Self::All | Self::Reduce(Reduction::UMin, _) => u64::MAX,
             Self::Reduce(Reduction::SMin, _) => ty.sign_bit() - 1,
             Self::Reduce(Reduction::SMax | Reduction::FAdd, _) => ty.sign_bit(),

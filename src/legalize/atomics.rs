@@ -7,10 +7,10 @@
 //!                                        if seen != old goto loop
 //! ```
 
-use super::intrinsics::float::extreme;
 use crate::ir::*;
 use crate::report::Report;
 use crate::target::{ATOMIC_FLOAT_ADD, ATOMIC_FLOAT_MIN_MAX, ATOMIC_FLOAT16_ADD, Features, Target};
+use crate::transform::arithmetic::extreme;
 use smallvec::smallvec;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {

@@ -7,10 +7,10 @@
 //! y = non-uniform any x             =>      y = ballot(x) != 0
 //! ```
 
-use super::atomics::updated;
 use crate::ir::*;
 use crate::report::Report;
 use crate::target::{Features, Target};
+use crate::transform::arithmetic::combine;
 use smallvec::smallvec;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
@@ -27,21 +27,6 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         );
         report.changed("group operations rewritten", count);
     }
-}
-
-/// Two operands of a reduction, reduced.
-pub fn combine(b: &mut Builder, reduction: Reduction, x: Value, y: Value) -> Value {
-    let kind = match reduction {
-        Reduction::IAdd => Atomic::Add,
-        Reduction::FAdd => Atomic::FAdd,
-        Reduction::SMin => Atomic::SMin,
-        Reduction::UMin => Atomic::UMin,
-        Reduction::FMin => Atomic::FMin,
-        Reduction::SMax => Atomic::SMax,
-        Reduction::UMax => Atomic::UMax,
-        Reduction::FMax => Atomic::FMax,
-    };
-    updated(b, kind, x, &[y])
 }
 
 fn lower(b: &mut Builder, value: Value, target: &Target) -> Rewrite {
@@ -130,9 +115,7 @@ fn reduce_lane_by_lane(b: &mut Builder, reduction: Reduction, scan: Scan, x: Val
     let (ty, yes) = (b.ty(x), b.bool(true));
     let active = ballot(b, yes);
     let (own, size) = (query(b, BuiltIn::SubgroupLocalInvocationId), query(b, BuiltIn::SubgroupMaxSize));
-    let is_empty_sum = (reduction, scan) == (Reduction::FAdd, Scan::Exclusive);
-    let nothing = if is_empty_sum { 0 } else { Group::Reduce(reduction, scan).neutral(ty) };
-    let start = [b.constant(Type::I32, 0), b.constant(ty, nothing)];
+    let start = [b.constant(Type::I32, 0), b.constant(ty, Group::Reduce(reduction, scan).neutral(ty))];
     b.do_while(&start, |b, state| {
         let (lane, total) = (state[0], state[1]);
         let mask = (1..4).fold(active[0], |mask, index| {

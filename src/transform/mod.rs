@@ -1,5 +1,6 @@
 //! Edits that any pass may use. Each keeps what a function means. Most are methods of `Function`.
 
+pub mod arithmetic;
 mod choose;
 mod cleanup;
 pub mod clone;

@@ -16,6 +16,7 @@
 mod detour;
 mod extremes;
 mod private_arrays;
+mod scans;
 mod short_sub_groups;
 mod sums;
 
@@ -31,7 +32,7 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     if target.may_vectorize_wrongly() {
         for f in &mut module.functions {
             report.changed("float sums kept in order", sums::hide(f));
-            report.changed("exclusive scans started by hand", start_exclusive_scans(f));
+            report.changed("exclusive scans started by hand", scans::start_exclusive(f));
             // Intel's CPU runtime may take a global id for a signed number of 32 bits, but not its parts.
             report.changed("global ids computed from their parts", global_ids::compute(f));
             report.changed("private arrays kept in one piece", private_arrays::keep_addresses(f));
@@ -45,20 +46,6 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     if target.needs_plain_barriers() {
         steer_pocl(module, report);
     }
-}
-
-/// In a kernel that it does not vectorize, Intel's CPU runtime gives the first lane its own operand.
-fn start_exclusive_scans(f: &mut Function) -> usize {
-    f.rewrite(
-        |_, inst| matches!(inst.op, Op::Group(Group::Reduce(_, Scan::Exclusive), Scope::Subgroup)),
-        |b, scan| {
-            let Inst { op: op @ Op::Group(group, _), ty, args, .. } = b.f[scan].clone() else { return Rewrite::Keep };
-            let identity = if matches!(group, Group::Reduce(Reduction::FAdd, _)) { 0 } else { group.neutral(ty) };
-            let (result, lane) = (b.op(op, ty, &args), b.built_in(BuiltIn::SubgroupLocalInvocationId, 0));
-            let follows_another = b.cmp(Cmp::Ne, lane, 0);
-            b.select(follows_another, result, identity).into()
-        },
-    )
 }
 
 fn steer_pocl(module: &mut Module, report: &mut Report) {

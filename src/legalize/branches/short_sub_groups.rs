@@ -6,6 +6,7 @@
 //! ```
 
 use crate::ir::*;
+use crate::transform::arithmetic::combine;
 use smallvec::smallvec;
 
 /// Returns how many instructions it replaced.
@@ -86,8 +87,7 @@ fn reduce(b: &mut Builder, reduction: Reduction, scan: Scan, x: Value, size: Val
         Scan::Inclusive => b.add(own, 1),
         Scan::Exclusive => own,
     };
-    let is_empty_sum = (reduction, scan) == (Reduction::FAdd, Scan::Exclusive);
-    let nothing = if is_empty_sum { 0 } else { Group::Reduce(reduction, scan).neutral(b.ty(x)) };
+    let nothing = Group::Reduce(reduction, scan).neutral(b.ty(x));
     let start = [b.constant(Type::I32, 0), b.constant(b.ty(x), nothing)];
     b.do_while(&start, |b, state| {
         let (lane, so_far) = (state[0], state[1]);
@@ -97,18 +97,4 @@ fn reduce(b: &mut Builder, reduction: Reduction, scan: Scan, x: Value, size: Val
         let (both, next) = (combine(b, reduction, so_far, theirs), b.add(lane, 1));
         (b.cmp(Cmp::Ult, next, width), smallvec![next, b.select(counts, both, so_far)])
     })[1]
-}
-
-fn combine(b: &mut Builder, reduction: Reduction, x: Value, y: Value) -> Value {
-    let function = match reduction {
-        Reduction::IAdd => return b.add(x, y),
-        Reduction::FAdd => return b.binary(Op::FAdd, x, y),
-        Reduction::SMin => Math::s_min,
-        Reduction::UMin => Math::u_min,
-        Reduction::FMin => Math::fmin,
-        Reduction::SMax => Math::s_max,
-        Reduction::UMax => Math::u_max,
-        Reduction::FMax => Math::fmax,
-    };
-    b.math(function, &[x, y])
 }

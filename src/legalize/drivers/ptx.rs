@@ -2,8 +2,9 @@
 //! It does link calls to its library and to NVPTX's intrinsics.
 
 use crate::ir::*;
-use crate::legalize::groups::{combine, word_by_word};
+use crate::legalize::groups::word_by_word;
 use crate::report::{Refusal, Report};
+use crate::transform::arithmetic::combine;
 
 const WARP: u64 = 32;
 
@@ -159,21 +160,20 @@ fn shuffle(b: &mut Builder, x: Value, lane: Value) -> Value {
 
 fn reduce(b: &mut Builder, reduction: Reduction, scan: Scan, x: Value) -> Value {
     let (ty, lane) = (b.ty(x), query(b, BuiltIn::SubgroupLocalInvocationId));
-    let from_below = |b: &mut Builder, x: Value, distance: u64, nothing: u64| {
-        let (is_low, source, nothing) =
-            (b.cmp(Cmp::Ult, lane, distance), b.sub(lane, distance), b.constant(ty, nothing));
+    let nothing = b.constant(ty, Group::Reduce(reduction, scan).neutral(ty));
+    let from_below = |b: &mut Builder, x: Value, distance: u64| {
+        let (is_low, source) = (b.cmp(Cmp::Ult, lane, distance), b.sub(lane, distance));
         let source = b.select(is_low, lane, source);
         let received = shuffle(b, x, source);
         b.select(is_low, nothing, received)
     };
-    let identity = Group::Reduce(reduction, scan).neutral(ty);
     let inclusive = (0..WARP.ilog2()).fold(x, |total, log| {
-        let below = from_below(b, total, 1 << log, identity);
+        let below = from_below(b, total, 1 << log);
         combine(b, reduction, below, total)
     });
     match scan {
         Scan::Inclusive => inclusive,
-        Scan::Exclusive => from_below(b, inclusive, 1, if reduction == Reduction::FAdd { 0 } else { identity }),
+        Scan::Exclusive => from_below(b, inclusive, 1),
         Scan::Total => {
             let size = query(b, BuiltIn::SubgroupSize);
             let last = b.sub(size, 1);

@@ -18,41 +18,6 @@ pub fn to_int_saturating(b: &mut Builder, x: Value, ty: Type, signed: bool) -> V
         .fold(converted, |rest, (when, then)| b.select(when, then, rest))
 }
 
-/// The minimum or maximum with -0 below +0, which either returns or ignores a NaN.
-pub fn extreme(b: &mut Builder, which: Intrinsic, x: Value, y: Value, flags: Flags) -> Value {
-    let wants_least = matches!(which, Intrinsic::Minimum | Intrinsic::MinimumNum);
-    let keeps_nan = matches!(which, Intrinsic::Minimum | Intrinsic::Maximum);
-    if keeps_nan && b.ty(x).bits() > 16 && !flags.contains(Flags::NO_SIGNED_ZERO) {
-        return by_difference(b, wants_least, x, y);
-    }
-    let mut takes_x = if wants_least { b.fcmp(Olt, x, y) } else { b.fcmp(Olt, y, x) };
-    if !flags.contains(Flags::NO_NAN) {
-        let tested = if keeps_nan { x } else { y };
-        let is_nan = b.fcmp(Uno, tested, tested);
-        takes_x = b.or(takes_x, is_nan);
-    }
-    let chosen = b.select(takes_x, x, y);
-    if flags.contains(Flags::NO_SIGNED_ZERO) {
-        return chosen;
-    }
-    // Equal numbers differ at most in the sign of zero.
-    let (equal, x_bits, y_bits) = (b.fcmp(Oeq, x, y), b.bits_of(x), b.bits_of(y));
-    let merged = b.binary(if wants_least { Op::Or } else { Op::And }, x_bits, y_bits);
-    let merged = b.reinterpret(merged, b.ty(x));
-    b.select(equal, merged, chosen)
-}
-
-/// The sign of the difference also orders the zeros, and it is a NaN if either operand is.
-fn by_difference(b: &mut Builder, wants_least: bool, x: Value, y: Value) -> Value {
-    let difference = b.binary(Op::FSub, x, y);
-    let bits = b.bits_of(difference);
-    let is_less = b.is_negative(bits);
-    let chosen = if wants_least { b.select(is_less, x, y) } else { b.select(is_less, y, x) };
-    let (x_is_nan, y_is_nan) = (b.fcmp(Uno, x, x), b.fcmp(Uno, y, y));
-    let has_nan = b.or(x_is_nan, y_is_nan);
-    b.select(has_nan, difference, chosen)
-}
-
 /// By repeated squaring, as the host does it. OpenCL's `pown` does not build on every driver.
 pub fn integer_power(b: &mut Builder, x: Value, exponent: Value) -> Value {
     let ty = b.ty(x);

@@ -5,11 +5,12 @@
 //! ```
 
 pub mod bits;
-pub mod float;
+mod float;
 
 use crate::ir::{Intrinsic::*, *};
 use crate::report::Report;
 use crate::target::{Features, Target};
+use crate::transform::arithmetic::extreme;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     let has_fma = target.has(Features::FMA);
@@ -58,7 +59,7 @@ fn expand(b: &mut Builder, intrinsic: Intrinsic, ty: Type, args: &[Value], flags
         ByteSwap => bits::reverse(b, x, 8),
         BitReverse => bits::reverse(b, x, 1),
         FloatToIntSat(signed) => float::to_int_saturating(b, x, ty, signed),
-        Minimum | Maximum | MinimumNum | MaximumNum => float::extreme(b, intrinsic, x, y, flags),
+        Minimum | Maximum | MinimumNum | MaximumNum => extreme(b, intrinsic, x, y, flags),
         MulAdd => {
             let product = b.binary(Op::FMul, x, y);
             b.binary(Op::FAdd, product, args[2])
