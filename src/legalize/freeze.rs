@@ -7,6 +7,7 @@
 
 use crate::ir::*;
 use crate::report::Report;
+use std::collections::BTreeMap;
 
 pub fn run(module: &mut Module, report: &mut Report) {
     let mut crosses_calls = false;
@@ -28,6 +29,7 @@ pub fn run(module: &mut Module, report: &mut Report) {
 
 /// Gives the chosen instructions a result for every input.
 fn define(f: &mut Function, chosen: impl Fn(Value) -> bool) {
+    clear_variables(f, &chosen);
     f.rewrite(
         |_, inst| inst.flags != Flags::NONE || matches!(inst.op, Op::Freeze | Op::Shl | Op::LShr | Op::AShr),
         |b, value| {
@@ -43,6 +45,32 @@ fn define(f: &mut Function, chosen: impl Fn(Value) -> bool) {
                 }
             }
             Rewrite::Keep
+        },
+    );
+}
+
+/// Stores a first value where the chosen loads read a variable. To a driver, what was never stored differs at each use.
+fn clear_variables(f: &mut Function, chosen: impl Fn(Value) -> bool) {
+    let mut slots = BTreeMap::<Value, BTreeMap<u64, Type>>::new();
+    for (_, load) in f.find(|op| matches!(op, Op::Load(_))).filter(|it| chosen(it.0)) {
+        let (variable, offset) = f.base_and_offset(load.args[0]);
+        if let Op::Alloca { element, count, .. } = f[variable].op
+            && offset.saturating_add(load.ty.size()) <= element.size() * u64::from(count)
+        {
+            slots.entry(variable).or_default().insert(offset, load.ty);
+        }
+    }
+    f.rewrite(
+        |_, inst| !slots.is_empty() && matches!(inst.op, Op::Alloca { .. }),
+        |b, variable| {
+            let Op::Alloca { align, .. } = b.f[variable].op else { return Rewrite::Keep };
+            // The stores follow the variable, so it is placed by hand.
+            b.place(variable);
+            for (&offset, &ty) in slots.get(&variable).into_iter().flatten() {
+                let (address, zero) = (b.offset(variable, offset), b.constant(ty, 0));
+                b.store(address, zero, align.at(offset), Flags::NONE);
+            }
+            Rewrite::Remove
         },
     );
 }
