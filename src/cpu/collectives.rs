@@ -4,7 +4,7 @@ use super::ids;
 use super::storage::{Place, Storage};
 use crate::ir::*;
 use crate::target::Target;
-use crate::transform::arithmetic::combine;
+use crate::transform::arithmetic::{ballot_bit, combine};
 use smallvec::smallvec;
 
 /// The work-items that take part together: from `start` to before `end`.
@@ -97,9 +97,6 @@ fn reduce(b: &mut Builder, group: Group, ty: Type, members: Members, result: Pla
 fn share(b: &mut Builder, group: Group, ty: Type, storage: &Storage, item: Value, members: Members) -> Value {
     let Group::Ballot(word) = group else { return operand(b, storage, 0, ty, item) };
     let (holds, lane) = (operand(b, storage, 0, Type::BOOL, item), b.sub(item, members.start));
-    let (lane, one) = (b.unsigned(lane, ty), b.constant(ty, 1));
-    let (own_word, position) = (b.lshr(lane, 5), b.and(lane, 31));
-    let (is_in_word, bit) = (b.cmp(Cmp::Eq, own_word, u64::from(word)), b.shl(one, position));
-    let counts = b.and(holds, is_in_word);
-    b.select(counts, bit, 0)
+    let lane = b.unsigned(lane, Type::I32);
+    ballot_bit(b, word, holds, lane)
 }

@@ -17,6 +17,14 @@ pub fn combine(b: &mut Builder, reduction: Reduction, x: Value, y: Value) -> Val
     }
 }
 
+/// What a lane for which `holds` is true or false adds to one word of a ballot.
+pub fn ballot_bit(b: &mut Builder, word: u8, holds: Value, lane: Value) -> Value {
+    let (own_word, position, one) = (b.lshr(lane, 5), b.and(lane, 31), b.constant(Type::I32, 1));
+    let (is_in_word, bit) = (b.cmp(Cmp::Eq, own_word, u64::from(word)), b.shl(one, position));
+    let counts = b.and(holds, is_in_word);
+    b.select(counts, bit, 0)
+}
+
 /// The minimum or maximum with -0 below +0, which either returns or ignores a NaN.
 pub fn extreme(b: &mut Builder, which: Intrinsic, x: Value, y: Value, flags: Flags) -> Value {
     let wants_least = matches!(which, Intrinsic::Minimum | Intrinsic::MinimumNum);

@@ -5,7 +5,7 @@
 //! select(x < y, x, y)      =>      select(x < y, x | (group size >> 32), y)
 //! ```
 
-use super::uniform_zero;
+use super::disguised;
 use crate::ir::*;
 
 /// Returns how many it hid.
@@ -18,9 +18,8 @@ pub fn hide(f: &mut Function) -> usize {
         }
     };
     f.rewrite(is_extreme, |b, select| {
-        let (Inst { ty, args, .. }, zero) = (b.f[select].clone(), uniform_zero(b));
-        let zero = b.unsigned(zero, ty);
-        let disguised = b.or(args[1], zero);
-        b.select(args[0], disguised, args[2]).into()
+        let args = b.f[select].args.clone();
+        let then = disguised(b, args[1]);
+        b.select(args[0], then, args[2]).into()
     })
 }

@@ -14,10 +14,12 @@
 //! `tests/drivers` has a reproducer of each fault.
 
 mod detour;
+mod differences;
 mod extremes;
+mod id_sums;
 mod private_arrays;
-mod scans;
 mod short_sub_groups;
+mod sub_groups;
 mod sums;
 
 use crate::analysis::cfg::Cfg;
@@ -30,21 +32,30 @@ use crate::transform::global_ids;
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     if target.may_vectorize_wrongly() {
-        for f in &mut module.functions {
-            report.changed("float sums kept in order", sums::hide(f));
-            report.changed("exclusive scans started by hand", scans::start_exclusive(f));
-            // Intel's CPU runtime may take a global id for a signed number of 32 bits, but not its parts.
-            report.changed("global ids computed from their parts", global_ids::compute(f));
-            report.changed("private arrays kept in one piece", private_arrays::keep_addresses(f));
-        }
-        if target.runs_groups_as_loops() {
-            report.changed("minimums kept scalar", module.functions.iter_mut().map(extremes::hide).sum());
-            // A driver may inline the function for the whole group if that names a built-in variable.
-            module.pass_as_parameters(|_, inst| matches!(inst.op, Op::BuiltIn(..)));
-        }
+        steer_intel(module, target, report);
     }
     if target.needs_plain_barriers() {
         steer_pocl(module, report);
+    }
+}
+
+fn steer_intel(module: &mut Module, target: &Target, report: &mut Report) {
+    for f in &mut module.functions {
+        report.changed("float sums kept in order", sums::hide(f));
+        report.changed("differences kept from the optimizer", differences::hide(f));
+        // It may take a global id for a signed number of 32 bits, but not its parts.
+        report.changed("global ids computed from their parts", global_ids::compute(f));
+        report.changed("private arrays kept in one piece", private_arrays::keep_addresses(f));
+    }
+    if target.runs_groups_as_loops() {
+        report.changed("minimums kept scalar", module.functions.iter_mut().map(extremes::hide).sum());
+        // A driver may inline the function for the whole group if that names a built-in variable.
+        module.pass_as_parameters(|_, inst| matches!(inst.op, Op::BuiltIn(..)));
+        return;
+    }
+    report.changed("sums of two ids hidden", module.functions.iter_mut().map(id_sums::hide).sum());
+    if module.functions.iter().any(|f| f.has(Op::is_for_sub_group)) {
+        module.functions.iter_mut().for_each(|f| sub_groups::mend(f, report));
     }
 }
 
@@ -81,7 +92,15 @@ fn uniform_zero(b: &mut Builder) -> Value {
     b.lshr(size, 32)
 }
 
-/// PoCL takes this to differ between work-items. It folds it only once the loops over them stand.
+/// The same number, in a form whose origin Intel's CPU runtime does not see.
+fn disguised(b: &mut Builder, value: Value) -> Value {
+    let (zero, bits) = (uniform_zero(b), b.bits_of(value));
+    let zero = b.unsigned(zero, b.ty(bits));
+    let bits = b.or(bits, zero);
+    b.reinterpret(bits, b.ty(value))
+}
+
+/// A driver for a CPU takes this to differ between work-items. PoCL folds it only once the loops over them stand.
 fn varying_zero(b: &mut Builder) -> Value {
     let id = b.built_in(BuiltIn::LocalInvocationId, 0);
     b.lshr(id, 32)

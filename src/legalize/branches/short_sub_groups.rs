@@ -62,14 +62,6 @@ fn lane_by_lane(b: &mut Builder, group: Group, x: Value, uncounted_items: Value)
     let (size, one) = (size(b, uncounted_items), b.constant(Type::I32, 1));
     match group {
         Group::Reduce(reduction, scan) => reduce(b, reduction, scan, x, size),
-        Group::Ballot(word) => {
-            let lane = b.built_in(BuiltIn::SubgroupLocalInvocationId, 0);
-            let (own_word, position) = (b.lshr(lane, 5), b.and(lane, 31));
-            let (is_in_word, bit) = (b.cmp(Cmp::Eq, own_word, u64::from(word)), b.shl(one, position));
-            let is_set = b.and(x, is_in_word);
-            let share = b.select(is_set, bit, 0);
-            reduce(b, Reduction::IAdd, Scan::Total, share, size)
-        }
         _ => {
             let reduction = if group == Group::All { Reduction::UMin } else { Reduction::UMax };
             let number = b.select(x, one, 0);

@@ -5,7 +5,7 @@
 //! loop { sum = sum + x }      =>      loop { sum = (sum + x) | (group size >> 32) }
 //! ```
 
-use super::uniform_zero;
+use super::disguised;
 use crate::analysis::cfg::Cfg;
 use crate::ir::*;
 
@@ -52,11 +52,4 @@ fn may_be_sum(f: &Function, value: Value) -> bool {
     let may_follow =
         matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::Select | Op::Param | Op::Call(_) | Op::Extract(_));
     ty.is_float() && may_follow && !flags.contains(Flags::FAST)
-}
-
-fn disguised(b: &mut Builder, value: Value) -> Value {
-    let (zero, bits) = (uniform_zero(b), b.bits_of(value));
-    let zero = b.unsigned(zero, b.ty(bits));
-    let bits = b.or(bits, zero);
-    b.reinterpret(bits, b.ty(value))
 }

@@ -1,8 +1,9 @@
 ; Only the odd lanes vote and add. Without the non-uniform instructions, ballots and shuffles serve.
-;; options
+;; options driver=rusticl
 ;; has OpGroupNonUniformBallot
 ;; lacks OpGroupAll
 ;; lacks OpGroupIAdd
+;; options
 ;; options driver=intel-gpu
 ;; has OpGroupNonUniformAll
 ;; has OpGroupNonUniformIAdd

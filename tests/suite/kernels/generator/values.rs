@@ -135,6 +135,7 @@ impl Generator {
             2 => id * Argument::Choice + shift,
             3 => Argument::Bound.to(of) - id,
             4 => id + shift - 1,
+            5 => (id + shift).binary(self.pick(&[Op::Add, Op::Sub]), Query::LocalId.along(axis)),
             _ => id + shift,
         };
         // As from a linear index to Cartesian ones.
