@@ -22,6 +22,7 @@ sample_kernel(array) = nothing
 function precompile_launch()::Nothing
     launch = @eval array -> Client.@opencl global_size = 1 sample_kernel(array)
     precompile(launch, (Client.CLArray{Float32,1,Client.cl.UnifiedDeviceMemory},))
+    precompile(hash, (Client.cl.Kernel, UInt))
     foreach(feature -> precompile(feature.detect, (device_type(),)), Client.FEATURES)
 end
 

@@ -111,15 +111,21 @@ is_precompiling()::Bool = ccall(:jl_generating_output, Cint, ()) == 1
 warn(message::String)::Nothing = is_precompiling() ? nothing : @warn message
 warn_once(topic::Symbol, message::String)::Nothing = is_precompiling() ? nothing : @warn message maxlog = 1 _id = topic
 
-find_client(predicate::Function)::Union{Nothing,Client} =
-    @lock switch_lock get(clients, something(findfirst(predicate, clients), 0), nothing)
+function find_client(predicate::Function)::Union{Nothing,Client}
+    for client in @lock(switch_lock, copy(clients))
+        predicate(client) && return client
+    end
+    return nothing
+end
+
+find_client(name::String)::Union{Nothing,Client} = find_client(client -> client.name == name)
 
 """
 The client's stock `config`, marked for spirvgen if the client is served. `describe()` gives the
 `Device`, or `nothing` if that takes no SPIR-V.
 """
 function configure(describe::Function, name::String, config)
-    client = find_client(client -> client.name == name)
+    client = find_client(name)
     client !== nothing && is_served(client) || return config
     try
         device = describe()
@@ -135,7 +141,7 @@ end
 "Counts a kernel that spirvgen has compiled."
 function record!(marker::Marker, route::Route)::Nothing
     Threads.atomic_add!(compilation_count, 1)
-    client = find_client(client -> client.name == marker.client)
+    client = find_client(marker.client)
     client === nothing || (client.route = route)
     return
 end

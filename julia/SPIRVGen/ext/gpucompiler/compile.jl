@@ -27,7 +27,7 @@ stock_compile(output::Symbol, @nospecialize(job::CompilerJob)) = invoke(GPUCompi
             return stock_compile(output, unmarked(job))
         end
         SPIRVGen.record!(marker, SPIRVGen.COMPILE)
-        return output === :obj ? spirv : disassemble(spirv), (; meta..., ir=mod)
+        return output === :obj ? spirv : disassemble(spirv), meta
     end
 end
 
@@ -39,7 +39,7 @@ function whole_module(@nospecialize(job::Job))
     mod, meta = stock_compile(:llvm, job)
     relocations = hasproperty(meta, :relocations) ? (meta.relocations,) : ()
     isdefined(GPUCompiler, :prepare_execution!) && GPUCompiler.prepare_execution!(job, mod, relocations...)
-    return mod::LLVM.Module, meta
+    return mod::LLVM.Module, (; meta..., ir=mod)
 end
 
 function warn_of_stock(@nospecialize(job::Job))::Nothing

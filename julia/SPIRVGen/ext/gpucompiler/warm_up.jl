@@ -7,7 +7,8 @@ const WITH_RUNTIME = VERSION >= v"1.12" && !Sys.iswindows()
 function sample_kernel(array)
     for index in 2:length(array)
         other = array[index ÷ Int(array[1]) | index >> 3]
-        array[index] += max(array[index - 1] * other - index / other, 0)
+        bits = (index * length(array) % Int32(7)) << 2 ⊻ index & reinterpret(Int32, other)
+        array[index] += max(array[index - 1] * other - index / other, 0) + ifelse(bits < 5, -other, bits % UInt16)
     end
     return
 end
@@ -18,7 +19,11 @@ function SPIRVGen.warm_up(client::String, params::AbstractCompilerParams, array:
     device = Device("generic", v"1.4", ["generic" => true], SPIRVGen.FloatAtomics(0, 0, 0), true)
     config = SPIRVGen.marked(stock, client, device, "none")
     job = CompilerJob(GPUCompiler.methodinstance(typeof(sample_kernel), Tuple{array}), config)
-    GPUCompiler.JuliaContext(_ -> bitcode(first(whole_module(job))))
+    GPUCompiler.JuliaContext() do _
+        mod, meta = whole_module(job)
+        LLVM.name(meta.entry), bitcode(mod)
+    end
+    SPIRVGen.find_client(client)
     precompile(GPUCompiler.compile, (Symbol, typeof(job)))
     return
 end
