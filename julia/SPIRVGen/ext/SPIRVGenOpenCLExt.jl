@@ -16,6 +16,15 @@ function describe(device, config)::Union{Nothing,SPIRVGen.Device}
     return !as_source && "cl_khr_il_program" in device.extensions ? describe_opencl(device) : nothing
 end
 
+# Julia keeps no machine code for a function that another package has only inferred, as OpenCL.jl's own workload does
+# with this one. Behind a method of ours, its code is kept with that method's.
+const LINKING = Tuple{GPUCompiler.CompilerJob,Vector{UInt8},String}
+const Job = GPUCompiler.CompilerJob{GPUCompiler.SPIRVCompilerTarget,<:GPUCompiler.AbstractCompilerParams}
+
+@static if isdefined(Client, :link_kernel) && hasmethod(Client.link_kernel, LINKING)
+    @noinline Client.link_kernel(job::Job, spirv::Vector{UInt8}, entry::String) = invoke(Client.link_kernel, LINKING, job, spirv, entry)
+end
+
 sample_kernel(array) = nothing
 
 "Compiles the way to a launch, but does not run it."
