@@ -1,11 +1,12 @@
 //! Runs a region for a *chunk* of neighbouring work-items at once, each in a lane of a vector. Every work-item keeps
 //! the order of its own operations, so results keep their bits.
 //!
-//! [`plan`] decides which values need vectors and which blocks need masks. [`control`] writes the blocks, [`widen`]
-//! the arithmetic and [`access`] the loads and stores.
+//! [`plan`] decides which values need vectors and which blocks need masks, and [`gain`] whether that pays. [`control`]
+//! writes the blocks, [`widen`] the arithmetic and [`access`] the loads and stores.
 
 mod access;
 mod control;
+mod gain;
 mod plan;
 mod widen;
 
@@ -17,12 +18,10 @@ use super::storage::variable_stride;
 use crate::ir::*;
 use crate::target::Target;
 pub use control::store_booleans_as_bytes;
-use plan::{Plan, Shape};
+use plan::Plan;
 
-/// Wider vectors pay for the driver's time only where there is much to compute.
 const LANES: u8 = 8;
 const WIDE_LANES: u8 = 16;
-const MIN_ARITHMETIC_FOR_WIDE: usize = 24;
 /// Limits on what is copied, for the driver's build time and for the stack.
 const MAX_INSTRUCTIONS: usize = 3000;
 const MAX_RARE_WAYS: usize = 16;
@@ -79,43 +78,6 @@ impl<'a> Vectorized<'a> {
         f.close_loops();
         let plan = Plan::new(&f, run);
         Ok(Some(Self { f, plan, target }).filter(|it| saves_divisions || !it.only_moves_lanes()))
-    }
-
-    /// Whether the time would go into taking vectors apart, since all that the region does is to access scattered
-    /// elements.
-    fn only_moves_lanes(&self) -> bool {
-        let (f, shapes) = (&self.f, &self.plan.shapes);
-        let common = self.plan.steps.iter().map(|step| &f[step.block]).filter(|data| !data.is_rare);
-        let (mut scattered, mut computed) = (0, 0);
-        for &value in common.flat_map(|data| &data.insts) {
-            let Inst { op, ref args, .. } = f[value];
-            let size = args.get(1).map_or(f[value].ty, |&stored| f[stored].ty).size() as i64;
-            match op {
-                Op::Load(_) | Op::Store(_) => match shapes[args[0]] {
-                    Shape::UNIFORM => {}
-                    Shape::Affine(slope) if slope.max != size => scattered += 1,
-                    _ => return false,
-                },
-                Op::Math(_) | Op::FDiv => return false,
-                _ if op.is_division() => return false,
-                _ => computed += usize::from(shapes[value] == Shape::Varying),
-            }
-        }
-        computed <= scattered
-    }
-
-    fn computes_much(&self) -> bool {
-        let (f, steps) = (&self.f, &self.plan.steps);
-        let common = steps.iter().map(|step| &f[step.block]).filter(|data| !data.is_rare);
-        let varying = common.flat_map(|data| &data.insts).filter(|&&it| self.plan.shapes[it] == Shape::Varying);
-        let cost = |&value: &Value| match f[value].op {
-            Op::FAdd | Op::FSub | Op::FMul | Op::Math(Math::fma | Math::fabs | Math::fmin | Math::fmax) => 1,
-            Op::Math(Math::sqrt) | Op::FDiv => MIN_ARITHMETIC_FOR_WIDE,
-            Op::Math(_) if self.target.has_same_math_for_vectors() => MIN_ARITHMETIC_FOR_WIDE,
-            _ => 0,
-        };
-        let loops = steps.iter().enumerate().any(|(place, step)| step.targets[0] <= place);
-        loops || varying.map(cost).sum::<usize>() >= MIN_ARITHMETIC_FOR_WIDE
     }
 
     /// Runs the whole chunks among the first `count` work-items of a run. Gives how many work-items that was.
