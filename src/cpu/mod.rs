@@ -93,7 +93,6 @@ fn rewrite_kernel(module: &mut Module, id: FunctionId, mut f: Function, options:
 /// Brings out which values are uniform, and which are affine in an id.
 fn simplify(f: &mut Function) {
     f.merge_blocks();
-    load_from_unions(f);
     f.choose_from_tuples();
     f.expose_uniform_values();
     f.number_values();
@@ -101,19 +100,6 @@ fn simplify(f: &mut Function) {
     f.choose_params();
     f.merge_blocks();
     affine::add_disjoint_bits(f);
-    f.remove_dead_code();
-}
-
-/// Julia loads a union's bits from "null or this variable". It cannot be null then, and the variable need not stay.
-fn load_from_unions(f: &mut Function) {
-    let loads: Vec<Value> = f.find(|op| matches!(op, Op::Load(_))).map(|it| it.0).collect();
-    for load in loads {
-        if let Inst { op: Op::Select, args, .. } = &f[f[load].args[0]]
-            && let (Op::Const(0), Op::Alloca { .. }) = (f[args[1]].op, f[args[2]].op)
-        {
-            f[load].args[0] = args[2];
-        }
-    }
     f.remove_dead_code();
 }
 

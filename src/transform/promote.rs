@@ -20,6 +20,7 @@ impl Function {
         if !self.has(|op| matches!(op, Op::Alloca { .. })) {
             return;
         }
+        self.load_from_unions();
         for _ in 0..MAX_COPIES_IN_A_ROW {
             if self.split_copies() == 0 {
                 break;
@@ -41,6 +42,22 @@ impl Function {
             self.remove_trivial_params();
         }
         self.remove_dead_code();
+    }
+
+    /// Julia loads a union's bits from "null or this variable". It cannot be null then.
+    fn load_from_unions(&mut self) {
+        let variable = |load: &Inst| {
+            let Inst { op: Op::Select, args, .. } = &self[load.args[0]] else { return None };
+            matches!((self[args[1]].op, self[args[2]].op), (Op::Const(0), Op::Alloca { .. })).then_some(args[2])
+        };
+        let loads = self.find(|op| matches!(op, Op::Load(_)));
+        let loads: Vec<(Value, Value)> = loads.filter_map(|(load, inst)| Some((load, variable(inst)?))).collect();
+        for &(load, variable) in &loads {
+            self[load].args[0] = variable;
+        }
+        if !loads.is_empty() {
+            self.remove_dead_code();
+        }
     }
 
     /// Replaces a copy to a variable that is only loaded from by copies of the scalars that are loaded.
