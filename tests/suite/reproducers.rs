@@ -42,6 +42,7 @@ fn check(file: &Path, faulty: Platform) {
     for line in lines {
         match line.split_once(' ').expect(line) {
             ("wrong", "on both") => is_faulty = true,
+            ("only", "with AVX-512") => is_faulty &= is_x86_feature_detected!("avx512f"),
             ("fails", "to build") => symptoms = vec!["CL_BUILD_PROGRAM_FAILURE"],
             ("run", rest) => runs.push(Run::new(rest)),
             (key, rest) => runs[0].add(key, rest),

@@ -1,4 +1,5 @@
 // The compiler aborts on a shuffle of a conditional load, from a lane that is the same for a whole sub-group.
+//; only with AVX-512
 //; run k 4/4
 //; buffer i64 5 6 7 8 9 10 11 12 -> 5 6 7 8 5 5 5 5
 __attribute__((intel_reqd_sub_group_size(4))) kernel void k(global ulong *data) {
