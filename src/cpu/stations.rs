@@ -51,6 +51,7 @@ struct Cuts {
 impl Stations {
     pub fn new(module: &Module, mut f: Function) -> Result<Self, Obstacle> {
         f.simplify_loops();
+        f.remove_trivial_params();
         f.isolate_barriers(Op::is_collective);
         let Cuts { barriers: mut stations, branches, joins, uniform } = Cuts::new(module, &f)?;
         for block in branches.iter() {
