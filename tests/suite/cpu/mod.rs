@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Trial> {
         library_functions_keep_their_bits,
         each_lane_keeps_what_it_had_when_it_left_a_loop,
         lanes_divide_by_one_number,
+        rows_of_unequal_length_get_no_vectors,
     ];
     tests.extend(runs::tests());
     tests
@@ -193,4 +194,29 @@ fn lanes_divide_by_one_number() {
         let want = |&x: &u64| ((x as i64 / divisor as i64) as u64).wrapping_add((x % divisor).wrapping_mul(1000));
         assert_eq!(*got, data.iter().map(want).collect::<Vec<_>>(), "by {divisor}");
     }
+}
+
+/// Each work-item sums a row that starts where `%data` says.
+fn rows_of_unequal_length_get_no_vectors() {
+    let sum_until = |is_last: &str| {
+        let body = format!(
+            "{LOAD}
+             br label %row
+             row:
+             %count = phi i64 [ 0, %entry ], [ %more, %row ]
+             %sum = phi i64 [ 0, %entry ], [ %result, %row ]
+             %index = add i64 %x, %count
+             %at = getelementptr i64, ptr addrspace(1) %data, i64 %index
+             %element = load i64, ptr addrspace(1) %at
+             %result = add i64 %sum, %element
+             %more = add i64 %count, 1
+             %ends = icmp eq i64 {is_last}, %a
+             br i1 %ends, label %done, label %row
+             done:
+             {STORE}"
+        );
+        describe(&module(&text("k", &body)))
+    };
+    assert_says(&sum_until("%index"), &["left to the driver"]);
+    assert_says(&sum_until("%count"), &["vectorized"]);
 }
