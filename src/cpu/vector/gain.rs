@@ -39,7 +39,8 @@ impl Vectorized<'_> {
     }
 
     fn is_left_lane_by_lane(&self, (end, body): (usize, &[Step])) -> bool {
-        let is_usual_exit = |&target: &usize| target >= end && self.plan.steps.get(target).is_none_or(|it| !self.f[it.block].is_rare);
+        let is_usual_exit =
+            |&target: &usize| target >= end && self.plan.steps.get(target).is_none_or(|it| !self.f[it.block].is_rare);
         body.iter().any(|step| step.splits && step.targets.iter().any(is_usual_exit))
     }
 

@@ -17,10 +17,12 @@ mod detour;
 mod differences;
 mod extremes;
 mod id_sums;
+mod ids;
 mod private_arrays;
 mod short_sub_groups;
 mod sub_groups;
 mod sums;
+mod wraps;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::control::Control;
@@ -46,6 +48,11 @@ fn steer_intel(module: &mut Module, target: &Target, report: &mut Report) {
         // It may take a global id for a signed number of 32 bits, but not its parts.
         report.changed("global ids computed from their parts", global_ids::compute(f));
         report.changed("private arrays kept in one piece", private_arrays::keep_addresses(f));
+    }
+    // A kernel that has its own loops relies on such a bound, to drop the idle work-items.
+    let is_drivers = |&id: &FunctionId| module[id].kernel.as_ref().is_some_and(|it| !it.has_own_vectors);
+    for id in module.callees_first(module.kernels().filter(is_drivers)) {
+        report.changed("ids hidden where they may wrap", wraps::hide(&mut module[id]));
     }
     if target.runs_groups_as_loops() {
         report.changed("minimums kept scalar", module.functions.iter_mut().map(extremes::hide).sum());
@@ -86,10 +93,10 @@ fn may_loop(f: &Function) -> bool {
     f.has_cycle() || f.has(|op| matches!(op, Op::Math(Math::fmod | Math::remainder | Math::remquo)))
 }
 
-/// Intel's CPU runtime does not know that this is zero. A driver that knows a bound on the group's size folds it.
+/// Intel's CPU runtime knows no bit of this zero. A driver that knows a bound on the group's size folds it.
 fn uniform_zero(b: &mut Builder) -> Value {
     let size = b.built_in(BuiltIn::WorkgroupSize, 0);
-    b.lshr(size, 32)
+    b.binary(Op::AShr, size, 32)
 }
 
 /// The same number, in a form whose origin Intel's CPU runtime does not see.
