@@ -11,7 +11,7 @@ use crate::ir::*;
 /// Returns how many terms it hid.
 pub fn hide(f: &mut Function) -> usize {
     use Op::{Add, Mul, Or, SExt, Select, Shl, Sub, Trunc, Xor, ZExt};
-    let axes = ids::axes(f, |op| matches!(op, Add | Sub | Mul | Shl | Or | Xor | Select | Trunc | ZExt | SExt));
+    let axes = ids::axes(f, |it| matches!(it.op, Add | Sub | Mul | Shl | Or | Xor | Select | Trunc | ZExt | SExt));
     let has_two = |_: &Function, it: &Inst| {
         matches!(it.op, Add | Sub) && axes[it.args[0]] & axes[it.args[1]] & ids::ALL_AXES != 0
     };

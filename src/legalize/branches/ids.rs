@@ -10,7 +10,7 @@ const ANY: Axes = ALL_AXES | SCALED;
 
 /// Global ids must have been computed from their parts. The driver looks `through` some operations. It may also inline
 /// a callee, and keep a private variable in a register.
-pub fn axes(f: &Function, through: impl Fn(Op) -> bool) -> SecondaryMap<Value, Axes> {
+pub fn axes(f: &Function, through: impl Fn(&Inst) -> bool) -> SecondaryMap<Value, Axes> {
     let (mut axes, order) = (SecondaryMap::<Value, Axes>::with_capacity(f.values.len()), f.reverse_postorder());
     let is_integer = |value: Value| f[value].ty.is_native_int();
     for &param in f.params().iter().filter(|&&param| f.kernel.is_none() && is_integer(param)) {
@@ -32,7 +32,7 @@ pub fn axes(f: &Function, through: impl Fn(Op) -> bool) -> SecondaryMap<Value, A
                 Op::BuiltIn(LocalInvocationIndex | SubgroupLocalInvocationId, _) | Op::Call(_) | Op::Extract(_) => ANY,
                 Op::Load(_) if is_private(f, args[0]) => in_variables,
                 Op::Mul | Op::Shl if of_operands() != 0 => of_operands() | SCALED,
-                _ if through(op) => of_operands(),
+                _ if through(&f[value]) => of_operands(),
                 _ => 0,
             };
         }

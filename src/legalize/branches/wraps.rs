@@ -15,7 +15,7 @@ use crate::ir::*;
 
 /// Returns how many operands it hid.
 pub fn hide(f: &mut Function) -> usize {
-    let (axes, mut count) = (ids::axes(f, Op::is_pure), 0);
+    let (axes, mut count) = (ids::axes(f, |inst| inst.op.is_pure() && !is_remainder(f, inst)), 0);
     let mut hidden = |b: &mut Builder, operand: Value| {
         let follows_id = axes[operand] != 0;
         count += usize::from(follows_id);
@@ -39,4 +39,12 @@ pub fn hide(f: &mut Function) -> usize {
         }
     }
     count
+}
+
+/// No test of a remainder is one of its dividend, and the driver makes better code if it knows how small that is.
+fn is_remainder(f: &Function, inst: &Inst) -> bool {
+    match inst.op {
+        Op::And => f.bits(inst.args[1]).is_some_and(|mask| mask <= u8::MAX.into()),
+        op => matches!(op, Op::URem | Op::SRem),
+    }
 }
