@@ -186,10 +186,10 @@ impl Target {
         self.driver == Driver::PoclCuda
     }
 
-    /// Whether a cycle may have several ways in. Rusticl then makes a loop that never ends, and Intel's CPU runtime
-    /// makes sub-groups of one work-item, whatever size the kernel requires.
-    pub fn has_irreducible_cycles(&self, with_sub_groups: bool) -> bool {
-        self.driver != Driver::Rusticl && !(with_sub_groups && self.may_vectorize_wrongly())
+    /// Whether a cycle may have several ways in. Rusticl then makes a loop that never ends. Intel's CPU runtime makes
+    /// sub-groups of one work-item, and behind a barrier it can start an inner loop at a wrong count.
+    pub fn has_irreducible_cycles(&self, with_groups: bool) -> bool {
+        self.driver != Driver::Rusticl && !(with_groups && self.may_vectorize_wrongly())
     }
 
     /// Whether the driver may be Intel's CPU runtime, whose vectorizer reorders float sums, cuts global ids to 32 bits,

@@ -35,13 +35,12 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     if target.needs_ptx_library() {
         ptx::refuse_other_sizes(module, report);
     }
-    let has_sub_groups = module.reaches(|f| f.has(Op::is_for_sub_group));
-    let with_sub_groups =
-        walk::set_of(module.callees_first(module.kernels().filter(|&id| has_sub_groups.contains(id))));
+    let uses_groups = module.reaches(|f| f.has(|op| op.is_for_sub_group() || op.is_collective()));
+    let with_groups = walk::set_of(module.callees_first(module.kernels().filter(|&id| uses_groups.contains(id))));
     let waiting = module.reaches(|f| f.has(Op::is_collective));
     let waits = |op: Op| op.is_collective() || matches!(op, Op::Call(callee) if waiting.contains(callee));
     for (id, f) in module.function_ids().zip(&mut module.functions) {
-        if !target.has_irreducible_cycles(with_sub_groups.contains(id)) {
+        if !target.has_irreducible_cycles(with_groups.contains(id)) {
             let copied = if target.may_vectorize_wrongly() { reducible::run_by_copying(f, waits) } else { 0 };
             report.changed("cycles given one way in", copied + reducible::run(f));
         }
