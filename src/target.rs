@@ -198,6 +198,11 @@ impl Target {
         matches!(self.driver, Driver::Generic | Driver::IntelCpu)
     }
 
+    /// Whether `rint` is right for a Float64 that lies between two integers.
+    pub fn rounds_ties_to_even(&self) -> bool {
+        self.driver != Driver::Rusticl
+    }
+
     /// Whether atomics link for a Generic pointer. On Intel's CPU runtime they do not.
     pub fn has_generic_atomics(&self) -> bool {
         !matches!(self.driver, Driver::Generic | Driver::IntelCpu)

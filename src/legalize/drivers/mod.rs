@@ -9,6 +9,7 @@
 mod ptx;
 mod ptx_math;
 mod reducible;
+mod rounding;
 
 use crate::ir::*;
 use crate::report::Report;
@@ -45,6 +46,9 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
             report.changed("cycles given one way in", copied + reducible::run(f));
         }
         split_large_switches(f);
+        if !target.rounds_ties_to_even() {
+            report.changed("roundings spelled out", rounding::spell_out_ties(f));
+        }
         // A struct returned in several places can crash the vectorizer of Intel's CPU runtime.
         if f.returns.len() > 1 && f.return_blocks().count() > 1 {
             f.merge_returns();
