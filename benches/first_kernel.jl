@@ -2,7 +2,7 @@
 #
 #     julia --project=PROJECT first_kernel.jl
 #
-# The driver's cache is off, and the processes that a back end starts count.
+# The driver's cache is off, and the processes that a back end starts count. The garbage of loading does not.
 
 using Printf
 
@@ -17,6 +17,7 @@ const PROGRAM = raw"""
     add!(c, a, b) = (i = get_global_id(); c[i] = a[i] + b[i]; nothing)
     a, b, c = CLArray(Float32[1, 2]), CLArray(Float32[3, 4]), CLArray(Float32[0, 0])
     Array(c) == [0, 0] || error("wrong copy")
+    GC.gc()
     start = processor_time()
     @opencl global_size = 2 add!(c, a, b)
     Array(c) == [4, 6] || error("wrong result")
@@ -28,6 +29,6 @@ function seconds(packages::String)::Float64
     return parse(Float64, read(addenv(command, "POCL_KERNEL_CACHE" => "0"), String))
 end
 
-# The best of two, since GPUCompiler 1 keeps its runtime library on disk after the first.
-ours, stock = (min(seconds(packages), seconds(packages)) for packages in ("OpenCL, SPIRVGen", "OpenCL"))
-@printf "first kernel: %.1f s with SPIRVGen, %.1f s without: %.2f\n" ours stock ours / stock
+# The best of three, since GPUCompiler 1 keeps its runtime library on disk after the first.
+ours, stock = (minimum(_ -> seconds(packages), 1:3) for packages in ("OpenCL, SPIRVGen", "OpenCL"))
+@printf "first kernel: %.2f s with SPIRVGen, %.2f s without: %.2f\n" ours stock ours / stock

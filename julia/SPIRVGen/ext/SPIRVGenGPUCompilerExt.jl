@@ -23,6 +23,7 @@ include("gpucompiler/compile.jl")
 include("gpucompiler/inference.jl")
 include("gpucompiler/throws.jl")
 include("gpucompiler/heap.jl")
+include("gpucompiler/runtime.jl")
 include("gpucompiler/warm_up.jl")
 
 __init__() = SPIRVGen.register!(SPIRVGen.Compiler(pkgversion(GPUCompiler), HAS_COMPILE, LOSSES))

@@ -25,13 +25,23 @@ const Job = GPUCompiler.CompilerJob{GPUCompiler.SPIRVCompilerTarget,<:GPUCompile
     @noinline Client.link_kernel(job::Job, spirv::Vector{UInt8}, entry::String) = invoke(Client.link_kernel, LINKING, job, spirv, entry)
 end
 
-sample_kernel(array) = nothing
+sample_kernel(arguments...) = nothing
 
 "Compiles the way to a launch, but does not run it."
 function precompile_launch()::Nothing
     launch = @eval array -> Client.@opencl global_size = 1 sample_kernel(array)
     precompile(launch, (Client.CLArray{Float32,1,Client.cl.UnifiedDeviceMemory},))
+    # Julia keeps no code for a macro that has only been run.
+    precompile(Client.var"@opencl", (LineNumberNode, Module, Expr, Vararg{Expr}))
+    # The code that writes a launch is compiled for each number of arguments.
+    for count in 2:8
+        launch = @eval () -> Client.@opencl global_size = 1 sample_kernel($(1:count...))
+        precompile(launch, ())
+    end
     precompile(hash, (Client.cl.Kernel, UInt))
+    # OpenCL.jl searches a tuple of the sub-group sizes, and PoCL has every size up to its largest group.
+    precompile(in, (Int, NTuple{4096,Int}))
+    precompile(pointer, (Client.cl.UnifiedDeviceMemory,))
     foreach(feature -> precompile(feature.detect, (device_type(),)), Client.FEATURES)
 end
 

@@ -70,7 +70,7 @@ else
             precompile(reconfigure, ())
             precompile(describe, (device_type(), Config))
             precompile(Client.compiler_config, (device_type(),))
-            SPIRVGen.warm_up(NAME, Params(), DeviceArray{Float32,1,GLOBAL_SPACE})
+            SPIRVGen.warm_up(NAME, Params(), Client.get_global_id, DeviceArray{Float32,1,GLOBAL_SPACE})
             precompile_launch()
         catch error
             # The first kernel is slower, and that is all.
