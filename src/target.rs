@@ -186,6 +186,16 @@ impl Target {
         self.driver == Driver::PoclCuda
     }
 
+    /// Whether a 64-bit product is many instructions, which the driver leaves in a loop.
+    pub fn has_costly_indices(&self) -> bool {
+        self.driver == Driver::IntelGpu
+    }
+
+    /// Whether a launch has fewer than 2^32 groups along each axis.
+    pub fn counts_groups_in_32_bits(&self) -> bool {
+        self.driver == Driver::IntelGpu
+    }
+
     /// Whether a cycle may have several ways in. Rusticl then makes a loop that never ends. Intel's CPU runtime makes
     /// sub-groups of one work-item, and behind a barrier it can start an inner loop at a wrong count.
     pub fn has_irreducible_cycles(&self, with_groups: bool) -> bool {

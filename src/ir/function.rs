@@ -25,7 +25,7 @@ pub struct Edge {
     pub args: Values,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum ExitKind {
     Jump,
     /// Takes the first edge if the argument is true.

@@ -2,8 +2,11 @@
 
 mod bounds;
 pub mod elements;
+mod meld;
 mod prefetch;
+mod quotients;
 pub mod simplify;
+mod strides;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::loops::Loop;
@@ -21,10 +24,36 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
             rewrite_loops(module, id, &waits, target, report);
         }
     }
+    for f in &mut module.functions {
+        if target.has_costly_indices() {
+            shorten_loops(f, report);
+        }
+        if target.counts_groups_in_32_bits() {
+            report.changed("divisions of ids made in 32 bits", quotients::run(f));
+        }
+    }
     if !target.runs_groups_as_loops() {
         for f in module.functions.iter_mut().filter(|f| f.kernel.is_some() && f.has(Op::is_collective)) {
             f.sink_from_entry();
         }
+    }
+}
+
+fn shorten_loops(f: &mut Function, report: &mut Report) {
+    f.sort_blocks();
+    if !f.has_cycle() || f.blocks.len() > MAX_BLOCKS || f.is_helper {
+        return;
+    }
+    let mut shorter = f.clone();
+    shorter.remove_dead_code();
+    shorter.skip_empty_blocks();
+    let melded = meld::run(&mut shorter);
+    report.changed("copies of a loop melded", melded);
+    shorter.simplify_loops();
+    let stepped = strides::run(&mut shorter);
+    report.changed("indices added up instead of computed anew", stepped);
+    if melded + stepped > 0 {
+        *f = shorter;
     }
 }
 

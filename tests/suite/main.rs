@@ -10,6 +10,7 @@ mod cpu;
 mod cuda;
 mod drivers;
 mod faults;
+mod indices;
 mod inspect;
 mod kernels;
 mod launcher;
@@ -38,6 +39,7 @@ fn main() -> std::process::ExitCode {
         cuda::tests,
         drivers::tests,
         faults::tests,
+        indices::tests,
         inspect::tests,
         kernels::tests,
         launcher::tests,

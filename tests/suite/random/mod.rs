@@ -20,24 +20,27 @@ const ROWS: usize = 4;
 const BATCH: u64 = 50;
 
 /// Each batch is compiled for the next of these.
-const TARGETS: [Settings; 5] = [
+const TARGETS: [Settings; 6] = [
     &[],
     &[("feature", "no-generic")],
     &[("driver", "pocl")],
     &[("driver", "pocl-cuda")],
+    &[("driver", "intel-gpu")],
     &[("optimize", "false"), ("spirv-version", "1.0")],
 ];
+
+const GPUS: [&str; 2] = ["pocl-cuda", "intel-gpu"];
 
 pub fn tests() -> Vec<Trial> {
     harness::tests![legalized_on_the_host, spirv_on_a_driver]
 }
 
 fn legalized_on_the_host() {
-    search(crate::seeds(0..10 * BATCH), legalized);
+    search(crate::seeds(0..12 * BATCH), legalized);
 }
 
 fn spirv_on_a_driver() {
-    search(crate::seeds(0..5 * BATCH), on_driver);
+    search(crate::seeds(0..6 * BATCH), on_driver);
 }
 
 /// Words of noise, and words and halves of the bytes that carries and signs turn on.
@@ -98,8 +101,9 @@ fn on_driver(modules: &[Module], settings: Settings, _level: &str) -> Result<Vec
          }}",
         modules.iter().map(|module| &*module.text).collect::<String>()
     ));
-    // The CUDA device takes nothing but what was compiled for it.
-    let settings = if Platform::current() == Platform::PoclCuda { &[] } else { settings };
+    // A GPU's output lacks what keeps PoCL from adding barriers to loops, and the pass that adds them can crash.
+    let is_foreign = Platform::current() != Platform::Intel && settings.iter().any(|&(_, it)| GPUS.contains(&it));
+    let settings = if is_foreign || Platform::current().needs_its_name() { &[] } else { settings };
     let launch = Launch::new("all", [ROWS], [1], [Arg::buffer(&input()), Arg::buffer(&vec![0u8; total])]);
     Ok(harness::launch(&harness::compile(module, settings)?, &[launch])?[0].buffer(1))
 }
