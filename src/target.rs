@@ -191,9 +191,14 @@ impl Target {
         self.driver == Driver::IntelGpu
     }
 
-    /// Whether a launch has fewer than 2^32 groups along each axis.
-    pub fn counts_groups_in_32_bits(&self) -> bool {
-        self.driver == Driver::IntelGpu
+    /// Whether 32-bit integers are the cheap ones, and a launch has fewer than 2^32 groups along each axis.
+    pub fn counts_in_32_bits(&self) -> bool {
+        matches!(self.driver, Driver::IntelGpu | Driver::PoclCuda)
+    }
+
+    /// Whether Float32's `fmax` and `fmin` take less time than a comparison and a choice.
+    pub fn has_quick_fmax(&self) -> bool {
+        self.driver == Driver::PoclCuda
     }
 
     /// Whether a cycle may have several ways in. Rusticl then makes a loop that never ends. Intel's CPU runtime makes

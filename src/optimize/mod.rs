@@ -1,6 +1,7 @@
 //! Rewrites that only make a kernel faster. Each keeps every result, bit for bit.
 
 mod bounds;
+mod counters;
 pub mod elements;
 mod meld;
 mod prefetch;
@@ -28,7 +29,8 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         if target.has_costly_indices() {
             shorten_loops(f, report);
         }
-        if target.counts_groups_in_32_bits() {
+        if target.counts_in_32_bits() {
+            report.changed("counters of trees made 32 bits wide", counters::run(f));
             report.changed("divisions of ids made in 32 bits", quotients::run(f));
         }
     }
@@ -77,14 +79,16 @@ fn rewrite_loops(
     // On a GPU it would only compute anew, in each round of a loop of barriers, whether a work-item has left.
     f.choose_params_of(|ty| !(target.overlaps_loads() && ty == Type::BOOL));
     f.simplify_loops();
+    let mut spared = if target.overlaps_loads() { prefetch::set_short_runs_apart(module, &mut f) } else { Vec::new() };
     let waits = |op: Op| op.is_collective() || matches!(op, Op::Call(it) if waits.contains(it));
     // On a GPU the second loop and the test before it cost registers, which only an unrolled loop wins back.
-    let gains = |cfg: &Cfg, id: Loop| !target.overlaps_loads() || prefetch::applies(module, cfg, id);
+    let gains = |cfg: &Cfg, id: Loop| !target.overlaps_loads() || prefetch::applies(module, cfg, id, &spared);
     let settled = bounds::run(&mut f, gains, waits);
     report.changed("bounds checks settled before their loop", settled.checks);
     let mut prefetched = 0;
     if target.overlaps_loads() {
-        prefetched = prefetch::run(module, &mut f, &settled.slow_counters);
+        spared.extend(settled.slow_counters);
+        prefetched = prefetch::run(module, &mut f, &spared);
         report.changed("loops unrolled with their loads first", prefetched);
     }
     if settled.checks + prefetched > 0 {

@@ -5,6 +5,7 @@
 //!     }
 //!
 //! The unrolled loop runs only iterations that are known to complete, and the original loop runs the rest.
+//! A loop too short to gain stays in a copy of its own: with so little to do, the tests alone would cost 5%.
 
 use crate::analysis::affine::Counter;
 use crate::analysis::cfg::Cfg;
@@ -22,31 +23,66 @@ struct Plan {
     preheader: Block,
     /// The header is first.
     body: Vec<Block>,
+    /// The values that it defines.
+    inside: EntitySet<Value>,
     latch: Block,
     /// What the latch passes to the header.
     next: Values,
     /// The positions of the header's parameters that follow from each other alone.
     counters: Vec<usize>,
+    /// The one that steps by a size of the launch.
+    strided: Counter,
     /// Each block that can leave the loop or skip a load, and which of its edges does not.
     tests: Vec<(Block, usize)>,
     loads: Vec<Value>,
 }
 
-/// The loops with one of the `slow_counters` stay as they are.
-pub fn run(module: &Module, f: &mut Function, slow_counters: &[Value]) -> usize {
+/// Gives each simple loop that could be unrolled a copy for the runs of more than [`COPIES`] iterations. Returns a
+/// parameter of each original's header, to tell it by.
+pub fn set_short_runs_apart(module: &Module, f: &mut Function) -> Vec<Value> {
+    let (mut counters, mut copies) = (Vec::new(), Vec::new());
+    for plan in plans(module, &Cfg::new(f), &[]) {
+        let Some(is_long) = seems_long(&mut f.at(plan.preheader), &plan) else { continue };
+        copies.extend(f.version_loop(plan.preheader, &plan.body, is_long).pairs());
+        counters.push(f[plan.body[0]].params[0]);
+    }
+    if !copies.is_empty() {
+        f.repair_ssa(&copies);
+        f.simplify_loops();
+    }
+    counters
+}
+
+/// Whether the last test that needs only the strided counter passes in iteration [`COPIES`]. A wrong answer costs time.
+fn seems_long(b: &mut Builder, plan: &Plan) -> Option<Value> {
+    let (Counter { param, start, next, .. }, stays) = (&plan.strided, |value| !plan.inside.contains(value));
+    let is_simple =
+        |test: &&(Block, usize)| follows_from(b.f, b.f[test.0].exit.args[0], |it| it == *param || stays(it));
+    let &(block, staying) = plan.tests.iter().rfind(is_simple).filter(|_| b.ty(*param).is_int())?;
+    let zero = b.constant(b.ty(*param), 0);
+    let step = rebuild(b, *next, &mut Copies::from_iter([(*param, zero)]), stays);
+    let distance = b.mul(step, COPIES as u64 - 1);
+    let count = b.add(*start, distance);
+    let condition = rebuild(b, b.f[block].exit.args[0], &mut Copies::from_iter([(*param, count)]), stays);
+    Some(b.xor(condition, staying as u64))
+}
+
+/// The loops with one of the `spared` counters stay as they are.
+pub fn run(module: &Module, f: &mut Function, spared: &[Value]) -> usize {
     f.simplify_loops();
-    let cfg = Cfg::new(f);
-    let is_slow = |id: Loop| f[cfg.loops()[id].header].params.iter().any(|param| slow_counters.contains(param));
-    let plans: Vec<Plan> =
-        cfg.loops().all().filter(|&id| !is_slow(id)).filter_map(|id| plan(module, &cfg, id)).collect();
+    let plans = plans(module, &Cfg::new(f), spared);
     for plan in &plans {
         unroll(f, plan);
     }
     plans.len()
 }
 
-pub fn applies(module: &Module, cfg: &Cfg, id: Loop) -> bool {
-    plan(module, cfg, id).is_some()
+pub fn applies(module: &Module, cfg: &Cfg, id: Loop, spared: &[Value]) -> bool {
+    plan(module, cfg, id, spared).is_some()
+}
+
+fn plans(module: &Module, cfg: &Cfg, spared: &[Value]) -> Vec<Plan> {
+    cfg.loops().all().filter_map(|id| plan(module, cfg, id, spared)).collect()
 }
 
 /// If `block` ends in an `if` of one block with no `else`: the edge into that.
@@ -59,7 +95,7 @@ fn detour(f: &Function, cfg: &Cfg, block: Block) -> Option<usize> {
     })
 }
 
-fn plan(module: &Module, cfg: &Cfg, id: Loop) -> Option<Plan> {
+fn plan(module: &Module, cfg: &Cfg, id: Loop, spared: &[Value]) -> Option<Plan> {
     let (f, data, body) = (cfg.f, &cfg.loops()[id], cfg.body(id));
     let may_write = |value: Value| match f[value].op {
         Op::Call(callee) => !module[callee].is_helper,
@@ -67,12 +103,13 @@ fn plan(module: &Module, cfg: &Cfg, id: Loop) -> Option<Plan> {
         op => op.has_effect() || op.is_collective() || f[value].flags.contains(Flags::VOLATILE),
     };
     let insts = || body.iter().flat_map(|&block| &f[block].insts).copied();
-    if insts().count() > MAX_INSTRUCTIONS || data.has_children || insts().any(may_write) {
+    let params = &f[data.header].params;
+    let is_spared = params.iter().any(|param| spared.contains(param));
+    if is_spared || insts().count() > MAX_INSTRUCTIONS || data.has_children || insts().any(may_write) {
         return None;
     }
     let latch = data.latches[0];
     let next = f[latch].exit.edges.iter().find(|edge| edge.to == data.header)?.args.clone();
-    let params = &f[data.header].params;
     let mut counters: Vec<usize> = (0..params.len()).collect();
     let is_known = |counters: &[usize], value| {
         follows_from(f, value, |it| !cfg.is_defined_in(id, it) || counters.iter().any(|&index| params[index] == it))
@@ -105,38 +142,49 @@ fn plan(module: &Module, cfg: &Cfg, id: Loop) -> Option<Plan> {
         })?;
         tests.push((block, side));
     }
-    let is_strided = Counter::all(cfg, id).iter().any(|counter| counter.steps_by_launch(f));
-    let preheader =
-        data.preheader.filter(|_| (1..=MAX_LOADS).contains(&loads.len()) && !tests.is_empty() && is_strided)?;
-    Some(Plan { preheader, body, latch, next, counters, tests, loads })
+    let strided = Counter::all(cfg, id).into_iter().find(|counter| counter.steps_by_launch(f))?;
+    let preheader = data.preheader.filter(|_| (1..=MAX_LOADS).contains(&loads.len()) && !tests.is_empty())?;
+    let inside = walk::set_of(body.iter().flat_map(|&block| &f[block].params).copied().chain(insts()));
+    Some(Plan { preheader, body, inside, latch, next, counters, strided, tests, loads })
 }
 
-fn unroll(f: &mut Function, plan: &Plan) {
-    let inside = walk::set_of(plan.body.iter().flat_map(|&it| f[it].params.iter().chain(&f[it].insts)).copied());
-    let count = if inside.iter().any(|value| f[value].op == Op::FDiv) { FEW_COPIES } else { COPIES };
-    let header = plan.body[0];
-    let (head, params) = (f.gather(&[plan.preheader], header), f[header].params.clone());
-    let (mut b, stays) = (f.at(head), |value| !inside.contains(value));
-    let first = b.enter(head);
+/// The counters in each of `count` iterations, where the first has the header's parameters at `first`.
+fn foresee(b: &mut Builder, plan: &Plan, first: &[Value], count: usize) -> Vec<Copies> {
+    let (params, stays) = (b.f[plan.body[0]].params.clone(), |value| !plan.inside.contains(value));
     let mut iterations: Vec<Copies> = vec![plan.counters.iter().map(|&index| (params[index], first[index])).collect()];
     for index in 1..count {
         let previous = &mut iterations[index - 1];
-        let next =
-            plan.counters.iter().map(|&it| (params[it], rebuild(&mut b, plan.next[it], previous, stays))).collect();
+        let next = plan.counters.iter().map(|&it| (params[it], rebuild(b, plan.next[it], previous, stays))).collect();
         iterations.push(next);
     }
-    // The last iteration is the likeliest to fail, so a short loop pays for one test.
+    iterations
+}
+
+fn all_complete(b: &mut Builder, plan: &Plan, iterations: &mut [Copies]) -> Value {
+    let mut completes = b.bool(true);
+    for copies in iterations {
+        for &(block, staying) in &plan.tests {
+            let condition = b.f[block].exit.args[0];
+            let condition = rebuild(b, condition, copies, |value| !plan.inside.contains(value));
+            let goes_on = b.xor(condition, staying as u64);
+            completes = b.and(completes, goes_on);
+        }
+    }
+    completes
+}
+
+fn unroll(f: &mut Function, plan: &Plan) {
+    let count = if plan.inside.iter().any(|value| f[value].op == Op::FDiv) { FEW_COPIES } else { COPIES };
+    let header = plan.body[0];
+    let (head, params) = (f.gather(&[plan.preheader], header), f[header].params.clone());
+    let (mut b, stays) = (f.at(head), |value| !plan.inside.contains(value));
+    let first = b.enter(head);
+    let mut iterations = foresee(&mut b, plan, &first, count);
+
+    // The last iteration is the likeliest to fail.
     let (earlier, last) = iterations.split_at_mut(count - 1);
     for group in [last, earlier] {
-        let mut completes = b.bool(true);
-        for copies in group {
-            for &(block, staying) in &plan.tests {
-                let condition = b.f[block].exit.args[0];
-                let condition = rebuild(&mut b, condition, copies, stays);
-                let goes_on = b.xor(condition, staying as u64);
-                completes = b.and(completes, goes_on);
-            }
-        }
+        let completes = all_complete(&mut b, plan, group);
         let next = b.f.add_block(&[]);
         b.branch(completes, next, Edge::new(header, &first));
         b.enter(next);

@@ -25,6 +25,7 @@ pub fn refuse_other_sizes(module: &Module, report: &mut Report) {
 pub fn run(f: &mut Function, imports: &mut Vec<String>) -> usize {
     let mut library = Library(imports);
     let wanted = |_: &Function, inst: &Inst| match inst.op {
+        Op::Math(Math::fmin | Math::fmax) => inst.ty == Type::Float,
         Op::PRINTF | Op::Atomic(..) | Op::Fence(..) | Op::Barrier(Scope::Subgroup, ..) => true,
         Op::Group(group, _) => matches!(group, Group::All | Group::Any | Group::Reduce(..)),
         _ => false,
@@ -56,6 +57,9 @@ impl Library<'_> {
                 }
                 old
             }
+            // The library's flush denormals.
+            Op::Math(Math::fmin) => self.call(b, "llvm.minnum.f32", ty, &args),
+            Op::Math(Math::fmax) => self.call(b, "llvm.maxnum.f32", ty, &args),
             Op::Fence(scope, _) => self.fence(b, scope),
             Op::Barrier(..) => {
                 let everyone = b.ones(Type::I32);

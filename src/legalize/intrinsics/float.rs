@@ -98,3 +98,19 @@ pub fn fuse(f: &mut Function) -> usize {
         },
     )
 }
+
+/// The minimum or maximum that keeps a NaN, from `fmin` or `fmax`, which drop it and may take either zero.
+pub fn extreme_by_library(b: &mut Builder, wants_least: bool, x: Value, y: Value) -> Value {
+    let number = b.math(if wants_least { Math::fmin } else { Math::fmax }, &[x, y]);
+    let [bits, x_bits, y_bits] = [number, x, y].map(|it| b.bits_of(it));
+    let sign = b.ty(bits).sign_bit();
+    // A minimum has a sign if either operand has, and a maximum only if both have.
+    let (merge, mask) = if wants_least { (Op::Or, Op::And) } else { (Op::And, Op::Or) };
+    let signs = b.binary(merge, x_bits, y_bits);
+    let signs = b.binary(mask, signs, if wants_least { sign } else { !sign });
+    let bits = b.binary(merge, bits, signs);
+    let (ordered, nan) = (b.reinterpret(bits, b.ty(x)), b.binary(Op::FAdd, x, y));
+    let [x_is_nan, y_is_nan] = [x, y].map(|it| b.fcmp(Uno, it, it));
+    let has_nan = b.or(x_is_nan, y_is_nan);
+    b.select(has_nan, nan, ordered)
+}
