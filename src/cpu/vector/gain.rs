@@ -3,6 +3,7 @@
 use super::Vectorized;
 use super::plan::{Shape, Step};
 use crate::ir::*;
+use std::ops::Range;
 
 /// Wider vectors pay for the driver's time only where there is much to compute.
 const MIN_ARITHMETIC_FOR_WIDE: usize = 24;
@@ -13,7 +14,9 @@ impl Vectorized<'_> {
     /// Whether the time would go into taking vectors apart, since little is done but to access scattered elements.
     pub(super) fn only_moves_lanes(&self) -> bool {
         self.is_scattered(&self.plan.steps, false)
-            || self.loops().any(|body| self.is_left_lane_by_lane(body) && self.is_scattered(body.1, true))
+            || self
+                .loops()
+                .any(|body| self.is_left_lane_by_lane(&body) && self.is_scattered(&self.plan.steps[body], true))
     }
 
     pub(super) fn computes_much(&self) -> bool {
@@ -32,16 +35,17 @@ impl Vectorized<'_> {
         common.flat_map(|data| &data.insts).copied()
     }
 
-    /// The place after each loop, and its steps.
-    fn loops(&self) -> impl Iterator<Item = (usize, &[Step])> {
+    /// The places of each loop's steps.
+    fn loops(&self) -> impl Iterator<Item = Range<usize>> {
         let latches = self.plan.steps.iter().enumerate().filter(|(place, step)| step.targets[0] <= *place);
-        latches.map(|(place, latch)| (place + 1, &self.plan.steps[latch.targets[0]..=place]))
+        latches.map(|(place, latch)| latch.targets[0]..place + 1)
     }
 
-    fn is_left_lane_by_lane(&self, (end, body): (usize, &[Step])) -> bool {
-        let is_usual_exit =
-            |&target: &usize| target >= end && self.plan.steps.get(target).is_none_or(|it| !self.f[it.block].is_rare);
-        body.iter().any(|step| step.splits && step.targets.iter().any(is_usual_exit))
+    fn is_left_lane_by_lane(&self, body: &Range<usize>) -> bool {
+        let is_usual_exit = |&target: &usize| {
+            target >= body.end && self.plan.steps.get(target).is_none_or(|it| !self.f[it.block].is_rare)
+        };
+        self.plan.steps[body.clone()].iter().any(|step| step.splits && step.targets.iter().any(is_usual_exit))
     }
 
     /// Addresses that are not affine are mostly neighbours all the same, as in a stencil that clamps its indices. They

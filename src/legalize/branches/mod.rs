@@ -49,7 +49,7 @@ fn steer_intel(module: &mut Module, target: &Target, report: &mut Report) {
         report.changed("global ids computed from their parts", global_ids::compute(f));
         report.changed("private arrays kept in one piece", private_arrays::keep_addresses(f));
     }
-    // A kernel that has its own loops relies on such a bound, to drop the idle work-items.
+    // A kernel with its own loops wants its test of the id seen: the driver then skips the idle work-items.
     let is_drivers = |&id: &FunctionId| module[id].kernel.as_ref().is_some_and(|it| !it.has_own_vectors);
     for id in module.callees_first(module.kernels().filter(is_drivers)) {
         report.changed("ids hidden where they may wrap", wraps::hide(&mut module[id]));

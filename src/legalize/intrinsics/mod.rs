@@ -10,7 +10,7 @@ mod float;
 use crate::ir::{Intrinsic::*, *};
 use crate::report::Report;
 use crate::target::{Features, Target};
-use crate::transform::arithmetic::extreme;
+use crate::transform::arithmetic::{combine, extreme};
 
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     let has_fma = target.has(Features::FMA);
@@ -39,10 +39,8 @@ fn expand(b: &mut Builder, intrinsic: Intrinsic, ty: Type, args: &[Value], flags
     let (x, y) = (args[0], args[args.len().min(2) - 1]);
     match intrinsic {
         Abs => magnitude(b, x).0,
-        Min(signed) | Max(signed) => {
-            let less = b.cmp(Cmp::less(signed), x, y);
-            if intrinsic == Min(signed) { b.select(less, x, y) } else { b.select(less, y, x) }
-        }
+        Min(signed) => combine(b, if signed { Reduction::SMin } else { Reduction::UMin }, x, y),
+        Max(signed) => combine(b, if signed { Reduction::SMax } else { Reduction::UMax }, x, y),
         Compare(signed) => {
             let (less, greater) = (b.cmp(Cmp::less(signed), x, y), b.cmp(Cmp::less(signed), y, x));
             let (minus_one, one_or_zero) = (b.ones(ty), b.unsigned(greater, ty));
