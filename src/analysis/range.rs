@@ -185,6 +185,21 @@ mod tests {
     }
 
     #[test]
+    fn only_a_limit_or_halving_keeps_a_counter_within_the_group() {
+        let stays = |op: Op, to_group_size: bool| {
+            let mut f = shaped(&[&[1], &[1, 2], &[]]);
+            counter(&mut f, 1, |b, own| b.binary(op, own, 1));
+            let next = f[block(1)].exit.edges[0].args[0];
+            let limit = if to_group_size { f.at(block(0)).built_in(BuiltIn::WorkgroupSize, 0) } else { f.params()[1] };
+            set_condition(&mut f, 1, |b| b.cmp(Cmp::Slt, next, limit));
+            let cfg = Cfg::new(&f);
+            stays_within_group(&cfg, cfg.loops().all().next().expect("a loop"), 0)
+        };
+        assert!(stays(Op::Shl, true) && stays(Op::Add, true) && stays(Op::LShr, false));
+        assert!(!stays(Op::Shl, false) && !stays(Op::Sub, true));
+    }
+
+    #[test]
     fn a_mask_bounds_anything() {
         let mut f = shaped(&[&[]]);
         let unknown = f.params()[1];

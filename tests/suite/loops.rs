@@ -346,7 +346,12 @@ fn describe(module: impl AsRef<[u8]>, driver: &str) -> String {
 
 /// Otherwise the comparisons could be of a program with itself.
 fn plain_loops_are_optimized() {
-    let changes = [("pocl", "vectorized"), ("intel-cpu", "vectorized"), ("pocl-cuda", "loads first")];
+    let changes = [
+        ("pocl", "vectorized"),
+        ("intel-cpu", "vectorized"),
+        ("pocl-cuda", "loads first"),
+        ("intel-gpu", "32 bits wide"),
+    ];
     for (seed, (driver, change)) in PLAIN.flat_map(|seed| changes.map(|change| (seed, change))) {
         assert!(describe(module(seed), driver).contains(change), "seed {seed} for {driver}");
     }
