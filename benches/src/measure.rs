@@ -63,11 +63,12 @@ impl Series {
         let mut sorted = self.0.clone();
         sorted.sort_by(f64::total_cmp);
         let count = sorted.len();
-        let mut chance = 0.5f64.powi(count as i32);
-        let (mut tail, mut dropped) = (chance, 0);
+        // For a thousand rounds the chance itself is too small for a float.
+        let mut log_chance = -(count as f64);
+        let (mut tail, mut dropped) = (log_chance.exp2(), 0);
         loop {
-            chance *= (count - dropped) as f64 / (dropped + 1) as f64;
-            tail += chance;
+            log_chance += ((count - dropped) as f64 / (dropped + 1) as f64).log2();
+            tail += log_chance.exp2();
             if tail > 0.025 {
                 break;
             }

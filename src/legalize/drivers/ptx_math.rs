@@ -14,7 +14,8 @@ pub fn refuse_missing(f: &Function, report: &mut Report) {
 }
 
 pub fn run(f: &mut Function) -> usize {
-    let widened = f.rewrite(lacks_half, |b, value| in_float(b, value).into());
+    let widened = f.rewrite(lacks_half, |b, value| widen(b, value, Type::Half, Type::Float).into())
+        + f.rewrite(flushes, |b, value| widen(b, value, Type::Float, Type::Double).into());
     let is_broken = |_: &Function, inst: &Inst| {
         matches!(
             inst.op,
@@ -32,15 +33,21 @@ fn lacks_half(f: &Function, inst: &Inst) -> bool {
     widens && f[inst.args[0]].ty == Type::Half
 }
 
-fn in_float(b: &mut Builder, value: Value) -> Value {
+/// These take a Float32 denormal for zero. Their results are exact, so they are the same through Float64.
+fn flushes(f: &Function, inst: &Inst) -> bool {
+    use Math::*;
+    matches!(inst.op, Op::Math(fmod | remainder | frexp | ldexp | ilogb | logb)) && f[inst.args[0]].ty == Type::Float
+}
+
+fn widen(b: &mut Builder, value: Value, narrow: Type, wide: Type) -> Value {
     let Inst { op, ty, args, .. } = b.f[value].clone();
-    let mut widen = |&arg: &Value| if b.ty(arg) == Type::Half { b.op(Op::FloatCast, Type::Float, &[arg]) } else { arg };
-    let args: Values = args.iter().map(&mut widen).collect();
-    if ty != Type::Half {
+    let extend = |&arg: &Value| if b.ty(arg) == narrow { b.op(Op::FloatCast, wide, &[arg]) } else { arg };
+    let args: Values = args.iter().map(extend).collect();
+    if ty != narrow {
         return b.op(op, ty, &args);
     }
-    let wide = b.op(op, Type::Float, &args);
-    b.op(Op::FloatCast, ty, &[wide])
+    let result = b.op(op, wide, &args);
+    b.op(Op::FloatCast, ty, &[result])
 }
 
 fn replace(b: &mut Builder, value: Value) -> Value {
