@@ -5,7 +5,7 @@ use harness::{Arg, Launch, Trial};
 const CUDA: harness::Settings = &[("driver", "pocl-cuda")];
 
 pub fn tests() -> Vec<Trial> {
-    harness::tests![fmod, frexp, pown, rootn, exp10, erf_is_refused, another_sub_group_size_is_refused]
+    harness::tests![denormals, fmod, frexp, pown, rootn, exp10, erf_is_refused, another_sub_group_size_is_refused]
 }
 
 const VALUES: [f64; 12] = [0.0, -0.0, 5e-324, -1e-310, 0.1, -1.0, 2.5, -3.0, 7.0, 1e300, f64::INFINITY, f64::NAN];
@@ -43,6 +43,21 @@ fn check(module: &str, seconds: &[f64], tolerance: f64, reference: fn(f64, f64) 
             "{a}, {b}: got {got}, want {want}"
         );
     }
+}
+
+fn denormals() {
+    fn tiny(a: f64) -> f32 {
+        a as f32 * 1e-39
+    }
+    let of_tiny = |call: &str| {
+        let operand =
+            format!("%x = fptrunc double %a to float\n%tiny = fmul float %x, 0x{:x}", f64::from(1e-39f32).to_bits());
+        module("", &format!("{operand}\n%y = {call}\n%r = fpext float %y to double"))
+    };
+    check(&of_tiny("call float @llvm.sqrt.f32(float %tiny)"), &[0.0], 0.0, |a, _| tiny(a).sqrt().into());
+    check(&of_tiny("call float @llvm.ceil.f32(float %tiny)"), &[0.0], 0.0, |a, _| tiny(a).ceil().into());
+    check(&of_tiny("call float @llvm.floor.f32(float %tiny)"), &[0.0], 0.0, |a, _| tiny(a).floor().into());
+    check(&of_tiny("frem float %tiny, 1.0"), &[0.0], 0.0, |a, _| (tiny(a) % 1.0).into());
 }
 
 fn fmod() {

@@ -25,7 +25,6 @@ pub fn refuse_other_sizes(module: &Module, report: &mut Report) {
 pub fn run(f: &mut Function, imports: &mut Vec<String>) -> usize {
     let mut library = Library(imports);
     let wanted = |_: &Function, inst: &Inst| match inst.op {
-        Op::Math(math) if keeping_denormals(math).is_some() => inst.ty == Type::Float,
         Op::PRINTF | Op::Atomic(..) | Op::Fence(..) | Op::Barrier(Scope::Subgroup, ..) => true,
         Op::Group(group, _) => matches!(group, Group::All | Group::Any | Group::Reduce(..)),
         _ => false,
@@ -37,18 +36,6 @@ pub fn run(f: &mut Function, imports: &mut Vec<String>) -> usize {
         query(b, variable).into()
     });
     count + queries
-}
-
-/// The library's Float32 functions take a denormal for zero. LLVM's intrinsics do not.
-fn keeping_denormals(math: Math) -> Option<&'static str> {
-    Some(match math {
-        Math::fmin => "llvm.minnum.f32",
-        Math::fmax => "llvm.maxnum.f32",
-        Math::ceil => "llvm.ceil.f32",
-        Math::floor => "llvm.floor.f32",
-        Math::sqrt => "llvm.sqrt.f32",
-        _ => return None,
-    })
 }
 
 impl Library<'_> {
@@ -69,8 +56,6 @@ impl Library<'_> {
                 }
                 old
             }
-            Op::PRINTF => self.printf(b, &args),
-            Op::Math(math) => self.call(b, keeping_denormals(math).expect("it was wanted"), ty, &args),
             Op::Fence(scope, _) => self.fence(b, scope),
             Op::Barrier(..) => {
                 let everyone = b.ones(Type::I32);
@@ -82,7 +67,7 @@ impl Library<'_> {
                 let lanes = b.op(Op::Group(Group::Ballot(0), scope), Type::I32, &[counted]);
                 b.cmp(if vote == Group::All { Cmp::Eq } else { Cmp::Ne }, lanes, 0)
             }
-            _ => return Rewrite::Keep,
+            _ => self.printf(b, &args),
         };
         if ty == Type::Void { Rewrite::Remove } else { result.into() }
     }

@@ -17,11 +17,12 @@ pub fn run(f: &mut Function) -> usize {
     let widened = f.rewrite(lacks_half, |b, value| widen(b, value, Type::Half, Type::Float).into())
         + f.rewrite(flushes, |b, value| widen(b, value, Type::Float, Type::Double).into());
     let is_broken = |_: &Function, inst: &Inst| {
-        matches!(
-            inst.op,
-            Op::Math(Math::fmod | Math::frexp | Math::pown | Math::rootn | Math::exp10)
-                | Op::BuiltIn(BuiltIn::EnqueuedWorkgroupSize, _)
-        )
+        (matches!(inst.op, Op::Math(Math::sqrt | Math::ceil | Math::floor)) && inst.ty == Type::Float)
+            || matches!(
+                inst.op,
+                Op::Math(Math::fmod | Math::frexp | Math::pown | Math::rootn | Math::exp10)
+                    | Op::BuiltIn(BuiltIn::EnqueuedWorkgroupSize, _)
+            )
     };
     widened + f.rewrite(is_broken, |b, value| replace(b, value).into())
 }
@@ -55,6 +56,7 @@ fn replace(b: &mut Builder, value: Value) -> Value {
     match op {
         // All its groups have the same size.
         Op::BuiltIn(_, axis) => b.op(Op::BuiltIn(BuiltIn::WorkgroupSize, axis), ty, &[]),
+        Op::Math(math @ (Math::sqrt | Math::ceil | Math::floor)) => with_denormal_scaled(b, math, args[0]),
         Op::Math(Math::fmod) => fmod(b, args[0], args[1]),
         Op::Math(Math::frexp) => frexp(b, args[0], args[1]),
         Op::Math(math @ (Math::pown | Math::rootn)) => power(b, math, args[0], args[1]),
@@ -63,6 +65,20 @@ fn replace(b: &mut Builder, value: Value) -> Value {
             b.math(Math::pow, &[ten, args[0]])
         }
     }
+}
+
+/// These flush too, and are too common to go through Float64. Scaled up, a denormal is normal and still below one.
+fn with_denormal_scaled(b: &mut Builder, math: Math, x: Value) -> Value {
+    let [least, up, down] = [-126, 64, -32].map(|power| b.constant(Type::Float, 2f32.powi(power).to_bits().into()));
+    let magnitude = b.math(Math::fabs, &[x]);
+    let (is_tiny, scaled) = (b.fcmp(FloatCmp::Olt, magnitude, least), b.binary(Op::FMul, x, up));
+    let normal = b.select(is_tiny, scaled, x);
+    let result = b.math(math, &[normal]);
+    if math != Math::sqrt {
+        return result;
+    }
+    let unscaled = b.binary(Op::FMul, result, down);
+    b.select(is_tiny, unscaled, result)
 }
 
 /// The library's rounds the quotient. Its `remainder` is exact, and so is this sum.
