@@ -8,6 +8,7 @@ mod prefetch;
 mod quotients;
 pub mod simplify;
 mod strides;
+mod trees;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::loops::Loop;
@@ -79,6 +80,8 @@ fn rewrite_loops(
     // On a GPU it would only compute anew, in each round of a loop of barriers, whether a work-item has left.
     f.choose_params_of(|ty| !(target.overlaps_loads() && ty == Type::BOOL));
     f.simplify_loops();
+    let trees = if target.overlaps_loads() { trees::run(module, &mut f) } else { 0 };
+    report.changed("trees copied for their likely group size", trees);
     let mut spared = if target.overlaps_loads() { prefetch::set_short_runs_apart(module, &mut f) } else { Vec::new() };
     let waits = |op: Op| op.is_collective() || matches!(op, Op::Call(it) if waits.contains(it));
     // On a GPU the second loop and the test before it cost registers, which only an unrolled loop wins back.
@@ -91,7 +94,7 @@ fn rewrite_loops(
         prefetched = prefetch::run(module, &mut f, &spared);
         report.changed("loops unrolled with their loads first", prefetched);
     }
-    if settled.checks + prefetched > 0 {
+    if trees + settled.checks + prefetched > 0 {
         f.merge_blocks();
         f.remove_trivial_params();
         module[id] = f;

@@ -152,10 +152,12 @@ fn module(seed: u64) -> String {
     let stride = ["add i64 %items, 0", "add i64 %items, %extra"][pick(2)];
     // Some work-items may stay out of the loop, by a branch or by leaving.
     let (guard, otherwise) = [("true", "after"), ("%early", "after"), ("%early", "fail")][pick(3)];
+    // The length of the array is a guess at the size of the group, which may be wrong.
+    let slots = [GROUP, 2 * GROUP][pick(2)];
     let from_guard = if otherwise == "after" { ", [ -1.0, %entry ]" } else { "" };
     let from_break = if check.contains("%after") { ", [ %sum, %loop ]" } else { "" };
     harness::module(&format!(
-        "@shared = internal addrspace(3) global [{GROUP} x float] zeroinitializer
+        "@shared = internal addrspace(3) global [{slots} x float] zeroinitializer
 {START}
   %local = call i64 @_Z12get_local_idj(i32 0)
   %cleared = getelementptr float, ptr addrspace(3) @shared, i64 %local
@@ -350,6 +352,7 @@ fn plain_loops_are_optimized() {
         ("pocl", "vectorized"),
         ("intel-cpu", "vectorized"),
         ("pocl-cuda", "loads first"),
+        ("pocl-cuda", "trees copied"),
         ("intel-gpu", "32 bits wide"),
     ];
     for (seed, (driver, change)) in PLAIN.flat_map(|seed| changes.map(|change| (seed, change))) {

@@ -109,7 +109,7 @@ pub fn extreme_by_library(b: &mut Builder, wants_least: bool, x: Value, y: Value
     let signs = b.binary(merge, x_bits, y_bits);
     let signs = b.binary(mask, signs, if wants_least { sign } else { !sign });
     let bits = b.binary(merge, bits, signs);
-    let (ordered, nan) = (b.reinterpret(bits, b.ty(x)), b.binary(Op::FAdd, x, y));
+    let (ordered, nan) = (b.reinterpret(bits, b.ty(x)), b.constant(b.ty(x), !sign));
     let [x_is_nan, y_is_nan] = [x, y].map(|it| b.fcmp(Uno, it, it));
     let has_nan = b.or(x_is_nan, y_is_nan);
     b.select(has_nan, nan, ordered)
