@@ -5,7 +5,7 @@
 //!     }
 //!
 //! The unrolled loop runs only iterations that are known to complete, and the original loop runs the rest.
-//! A loop too short to gain stays in a copy of its own: with so little to do, the tests alone would cost 5%.
+//! A loop too short to gain stays in a copy of its own: with so little to do, the tests alone would show.
 
 use crate::analysis::affine::Counter;
 use crate::analysis::cfg::Cfg;

@@ -1,5 +1,5 @@
 //! Gives the tree of a reduction a copy for the group size that its local array was made for. The driver unrolls that
-//! copy and drops its bounds checks, which halves the time between two barriers.
+//! copy and drops its bounds checks.
 //!
 //!     slots = local[256]                          if size == 256 { for half in (128, 64, ...) { barrier; A } }
 //!     for half in (size / 2, ...) {       →       else { the loop as it was }
