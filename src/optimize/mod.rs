@@ -1,7 +1,6 @@
 //! Rewrites that only make a kernel faster. Each keeps every result, bit for bit.
 
 mod bounds;
-mod counters;
 pub mod elements;
 mod meld;
 mod prefetch;
@@ -30,8 +29,7 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         if target.has_costly_indices() {
             shorten_loops(f, report);
         }
-        if target.counts_in_32_bits() {
-            report.changed("counters of trees made 32 bits wide", counters::run(f));
+        if target.counts_groups_in_32_bits() {
             report.changed("divisions of ids made in 32 bits", quotients::run(f));
         }
     }
