@@ -18,6 +18,7 @@ mod differences;
 mod extremes;
 mod id_sums;
 mod ids;
+mod local_variables;
 mod private_arrays;
 mod short_sub_groups;
 mod sub_groups;
@@ -48,6 +49,7 @@ fn steer_intel(module: &mut Module, target: &Target, report: &mut Report) {
         // It may take a global id for a signed number of 32 bits, but not its parts.
         report.changed("global ids computed from their parts", global_ids::compute(f));
         report.changed("private arrays kept in one piece", private_arrays::keep_addresses(f));
+        report.changed("addresses of local variables hidden", local_variables::hide(f));
     }
     // A kernel with its own loops wants its test of the id seen: the driver then skips the idle work-items.
     let is_drivers = |&id: &FunctionId| module[id].kernel.as_ref().is_some_and(|it| !it.has_own_vectors);

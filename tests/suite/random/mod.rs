@@ -29,8 +29,6 @@ const TARGETS: [Settings; 6] = [
     &[("optimize", "false"), ("spirv-version", "1.0")],
 ];
 
-const GPUS: [&str; 2] = ["pocl-cuda", "intel-gpu"];
-
 pub fn tests() -> Vec<Trial> {
     harness::tests![legalized_on_the_host, spirv_on_a_driver]
 }
@@ -101,9 +99,9 @@ fn on_driver(modules: &[Module], settings: Settings, _level: &str) -> Result<Vec
          }}",
         modules.iter().map(|module| &*module.text).collect::<String>()
     ));
-    // A GPU's output lacks what keeps PoCL from adding barriers to loops, and the pass that adds them can crash.
-    let is_foreign = Platform::current() != Platform::Intel && settings.iter().any(|&(_, it)| GPUS.contains(&it));
-    let settings = if is_foreign || Platform::current().needs_its_name() { &[] } else { settings };
+    // A GPU's output does not avoid the faults of the CPUs' drivers, and other drivers take nothing but their own.
+    let is_for_a_gpu = settings.iter().any(|(_, driver)| ["pocl-cuda", "intel-gpu"].contains(driver));
+    let settings = if is_for_a_gpu || Platform::current().needs_its_name() { &[] } else { settings };
     let launch = Launch::new("all", [ROWS], [1], [Arg::buffer(&input()), Arg::buffer(&vec![0u8; total])]);
     Ok(harness::launch(&harness::compile(module, settings)?, &[launch])?[0].buffer(1))
 }
