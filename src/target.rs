@@ -191,8 +191,8 @@ impl Target {
         self.driver == Driver::IntelGpu
     }
 
-    /// Whether a launch has fewer than 2^32 groups along each axis.
-    pub fn counts_groups_in_32_bits(&self) -> bool {
+    /// Whether 32-bit integers are the cheap ones, and a launch has fewer than 2^32 groups along each axis.
+    pub fn counts_in_32_bits(&self) -> bool {
         matches!(self.driver, Driver::IntelGpu | Driver::PoclCuda)
     }
 

@@ -30,14 +30,36 @@ fn value_at(f: &Function, value: Value, counter: Value, bits: u64, depth: usize)
 
 /// A bound on a value that is known not to be negative.
 pub fn at_most(f: &Function, value: Value) -> Option<u64> {
-    bound(f, value, MAX_DEPTH)
+    at_most_given(f, value, &[])
 }
 
-fn bound(f: &Function, value: Value, depth: usize) -> Option<u64> {
+/// The same, given some counters for which [`stays_within_group`] holds.
+pub fn at_most_given(f: &Function, value: Value, counters: &[Value]) -> Option<u64> {
+    bound(f, value, counters, MAX_DEPTH)
+}
+
+/// Whether a parameter of a simple loop's header stays between zero and the size of the largest group, by induction.
+/// The width of a tree does: it is halved from the group's size, or doubled while it is below that.
+pub fn stays_within_group(cfg: &Cfg, id: Loop, position: usize) -> bool {
+    let (f, header) = (cfg.f, cfg.loops()[id].header);
+    let is_within = |bound: Option<u64>| bound.is_some_and(|it| it <= MAX_GROUP_SIZE);
+    cfg.inputs(header, position).all(|(from, input)| {
+        let next = at_most_given(f, input, &[f[header].params[position]]);
+        let is_limit = |(cmp, count, limit)| cmp != Cmp::Ne && count == input && is_within(at_most(f, limit));
+        let edges = &f[from].exit.edges;
+        let is_tested = f[from].exit.kind == ExitKind::Branch && edges[0].to != edges[1].to;
+        let tests = || Test::for_edge(f, from, usize::from(edges[0].to != header));
+        is_within(next)
+            || (next.is_some() && is_tested && tests().iter().filter_map(|it| it.comparison(f)).any(is_limit))
+    })
+}
+
+fn bound(f: &Function, value: Value, counters: &[Value], depth: usize) -> Option<u64> {
     use BuiltIn::*;
     let Inst { op, ty, ref args, .. } = f[value];
-    let of = |index: usize| bound(f, args[index], depth.checked_sub(1)?);
+    let of = |index: usize| bound(f, args[index], counters, depth.checked_sub(1)?);
     let bound = match op {
+        _ if counters.contains(&value) => MAX_GROUP_SIZE,
         Op::Const(bits) => bits,
         Op::BuiltIn(WorkgroupSize | EnqueuedWorkgroupSize | SubgroupMaxSize | NumSubgroups, _) => MAX_GROUP_SIZE,
         Op::BuiltIn(LocalInvocationId | LocalInvocationIndex, _) => MAX_GROUP_SIZE,
@@ -46,6 +68,8 @@ fn bound(f: &Function, value: Value, depth: usize) -> Option<u64> {
         Op::And => of(0).into_iter().chain(of(1)).min()?,
         Op::Add => of(0)?.checked_add(of(1)?)?,
         Op::Mul => of(0)?.checked_mul(of(1)?)?,
+        Op::Shl => of(0)?.checked_mul(1 << f.bits(args[1]).filter(|&count| count < 64)?)?,
+        Op::SDiv => of(1).and(of(0))?,
         Op::Select => of(1)?.max(of(2)?),
         _ => return None,
     };
@@ -158,6 +182,21 @@ mod tests {
         assert!(is_short_with(|b, own| b.shl(own, 1), true));
         assert!(!is_short_with(|b, own| b.shl(own, 1), false), "it may wrap and never end");
         assert!(!is_short_with(|b, own| b.add(own, 1), true));
+    }
+
+    #[test]
+    fn only_a_limit_or_halving_keeps_a_counter_within_the_group() {
+        let stays = |op: Op, to_group_size: bool| {
+            let mut f = shaped(&[&[1], &[1, 2], &[]]);
+            counter(&mut f, 1, |b, own| b.binary(op, own, 1));
+            let next = f[block(1)].exit.edges[0].args[0];
+            let limit = if to_group_size { f.at(block(0)).built_in(BuiltIn::WorkgroupSize, 0) } else { f.params()[1] };
+            set_condition(&mut f, 1, |b| b.cmp(Cmp::Slt, next, limit));
+            let cfg = Cfg::new(&f);
+            stays_within_group(&cfg, cfg.loops().all().next().expect("a loop"), 0)
+        };
+        assert!(stays(Op::Shl, true) && stays(Op::Add, true) && stays(Op::LShr, false));
+        assert!(!stays(Op::Shl, false) && !stays(Op::Sub, true));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Rewrites that only make a kernel faster. Each keeps every result, bit for bit.
 
 mod bounds;
+mod counters;
 pub mod elements;
 mod meld;
 mod prefetch;
@@ -29,7 +30,8 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         if target.has_costly_indices() {
             shorten_loops(f, report);
         }
-        if target.counts_groups_in_32_bits() {
+        if target.counts_in_32_bits() {
+            report.changed("counters of trees made 32 bits wide", counters::run(f));
             report.changed("divisions of ids made in 32 bits", quotients::run(f));
         }
     }

@@ -8,7 +8,7 @@
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::loops::Loop;
-use crate::analysis::range::is_short;
+use crate::analysis::range::stays_within_group;
 use crate::ir::*;
 use crate::transform::speculate::{Copies, follows_from_group_size, rebuild};
 
@@ -69,7 +69,7 @@ fn plan(cfg: &Cfg, id: Loop) -> Option<Plan> {
     let insts = || body.iter().flat_map(|&block| &f[block].insts);
     let is_tree = insts().count() <= MAX_INSTRUCTIONS
         && insts().any(|&value| matches!(f[value].op, Op::Barrier(..)))
-        && is_short(cfg, id, |_| true);
+        && (0..f[data.header].params.len()).any(|position| stays_within_group(cfg, id, position));
     let used = body.iter().flat_map(|&block| f.operands(block)).chain(f[preheader].exit.operands());
     let follows = |&it: &Value| !cfg.is_defined_in(id, it) && !f[it].op.is_constant() && follows_from_group_size(f, it);
     let by_size: Vec<Value> = used.filter(|_| is_tree).filter(follows).collect();

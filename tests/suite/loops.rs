@@ -353,6 +353,7 @@ fn plain_loops_are_optimized() {
         ("intel-cpu", "vectorized"),
         ("pocl-cuda", "loads first"),
         ("pocl-cuda", "trees copied"),
+        ("intel-gpu", "32 bits wide"),
     ];
     for (seed, (driver, change)) in PLAIN.flat_map(|seed| changes.map(|change| (seed, change))) {
         assert!(describe(module(seed), driver).contains(change), "seed {seed} for {driver}");
