@@ -273,6 +273,11 @@ impl Function {
             .filter_map(|(value, inst)| if let Op::Call(callee) = inst.op { Some((value, callee)) } else { None })
     }
 
+    /// The parameters and instructions of `blocks`.
+    pub fn definitions<'a>(&'a self, blocks: &'a [Block]) -> impl Iterator<Item = Value> + 'a {
+        blocks.iter().flat_map(|&block| self[block].params.iter().chain(&self[block].insts)).copied()
+    }
+
     /// The values that a block's instructions and its exit use.
     pub fn operands(&self, block: Block) -> impl Iterator<Item = Value> + '_ {
         self[block].insts.iter().flat_map(|&it| self[it].args.iter().copied()).chain(self[block].exit.operands())

@@ -154,8 +154,7 @@ struct Guard<'a> {
 
 impl<'a> Guard<'a> {
     fn new(mut b: Builder<'a>, plan: &'a Plan) -> Self {
-        let inside =
-            walk::set_of(plan.body.iter().flat_map(|&it| b.f[it].params.iter().chain(&b.f[it].insts)).copied());
+        let inside = walk::set_of(b.f.definitions(&plan.body));
         Self { holds: b.bool(true), b, plan, inside }
     }
 

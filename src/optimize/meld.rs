@@ -11,6 +11,9 @@ use crate::analysis::loops::Loop;
 use crate::ir::*;
 use rustc_hash::FxHashMap;
 
+/// `strides` would not take a larger loop.
+const MAX_VALUES: usize = 400;
+
 /// A loop is a list of these. Two loops with the same list can be melded.
 #[derive(PartialEq, Eq, Hash)]
 enum Token {
@@ -64,13 +67,12 @@ fn describe(cfg: &Cfg, id: Loop) -> Option<(Vec<Token>, Version)> {
     // What was the same in each iteration of one copy may now be computed anew, so it must be cheap.
     let is_cheap = |op: Op| match op {
         Op::Math(_) | Op::FDiv => false,
-        _ => op.is_harmless() || matches!(op, Op::Load(_) | Op::Store(_)),
+        _ => op.is_harmless() || matches!(op, Op::Param | Op::Load(_) | Op::Store(_)),
     };
-    if !body.iter().flat_map(|&block| &f[block].insts).all(|&value| is_cheap(f[value].op)) {
+    let positions: FxHashMap<Value, usize> = f.definitions(&body).zip(0..).collect();
+    if positions.len() > MAX_VALUES || !positions.keys().all(|&value| is_cheap(f[value].op)) {
         return None;
     }
-    let defined = body.iter().flat_map(|&block| f[block].params.iter().chain(&f[block].insts));
-    let positions: FxHashMap<Value, usize> = defined.copied().zip(0..).collect();
     let places: FxHashMap<Block, usize> = body.iter().copied().zip(0..).collect();
     let use_of = |value: Value| {
         let is_number = f[value].ty.is_native_int() && !f[value].op.is_constant();

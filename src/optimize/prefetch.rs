@@ -11,7 +11,7 @@ use crate::analysis::affine::Counter;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::loops::Loop;
 use crate::ir::*;
-use crate::transform::speculate::{Copies, follows_from, rebuild};
+use crate::transform::speculate::{Copies, follows_from, rebuild, step_of};
 
 const COPIES: usize = 8;
 /// For a loop that divides. More copies take so many registers that fewer work-items fit on the GPU.
@@ -55,12 +55,11 @@ pub fn set_short_runs_apart(module: &Module, f: &mut Function) -> Vec<Value> {
 
 /// Whether the last test that needs only the strided counter passes in iteration [`COPIES`]. A wrong answer costs time.
 fn seems_long(b: &mut Builder, plan: &Plan) -> Option<Value> {
-    let (Counter { param, start, next, .. }, stays) = (&plan.strided, |value| !plan.inside.contains(value));
+    let (Counter { param, start, .. }, stays) = (&plan.strided, |value| !plan.inside.contains(value));
     let is_simple =
         |test: &&(Block, usize)| follows_from(b.f, b.f[test.0].exit.args[0], |it| it == *param || stays(it));
     let &(block, staying) = plan.tests.iter().rfind(is_simple).filter(|_| b.ty(*param).is_int())?;
-    let zero = b.constant(b.ty(*param), 0);
-    let step = rebuild(b, *next, &mut Copies::from_iter([(*param, zero)]), stays);
+    let step = step_of(b, &plan.strided, stays);
     let distance = b.mul(step, COPIES as u64 - 1);
     let count = b.add(*start, distance);
     let condition = rebuild(b, b.f[block].exit.args[0], &mut Copies::from_iter([(*param, count)]), stays);
@@ -144,7 +143,7 @@ fn plan(module: &Module, cfg: &Cfg, id: Loop, spared: &[Value]) -> Option<Plan> 
     }
     let strided = Counter::all(cfg, id).into_iter().find(|counter| counter.steps_by_launch(f))?;
     let preheader = data.preheader.filter(|_| (1..=MAX_LOADS).contains(&loads.len()) && !tests.is_empty())?;
-    let inside = walk::set_of(body.iter().flat_map(|&block| &f[block].params).copied().chain(insts()));
+    let inside = walk::set_of(f.definitions(&body));
     Some(Plan { preheader, body, inside, latch, next, counters, strided, tests, loads })
 }
 

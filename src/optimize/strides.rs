@@ -1,5 +1,5 @@
-//! Lets a loop add to an index that it would multiply out or choose in each iteration (strength reduction: Allen, Cocke and
-//! Kennedy, 1981). Intel's GPU compiler does not, and writes some twenty instructions for a 64-bit product.
+//! Lets a loop add to an index that it would multiply out or choose in each iteration (strength reduction: Allen,
+//! Cocke and Kennedy, 1981). Intel's GPU compiler does not, and writes some twenty instructions for a 64-bit product.
 //!
 //!     for i in a:s:n { load p + i * m }      →      q = p + a * m;  for i in a:s:n { load q;  q += s * m }
 
@@ -7,7 +7,7 @@ use crate::analysis::affine::{Counter, Slope};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::loops::Loop;
 use crate::ir::*;
-use crate::transform::speculate::{Copies, rebuild};
+use crate::transform::speculate::{Copies, rebuild, step_of};
 use rustc_hash::FxHashMap;
 
 /// Each takes registers for the whole loop.
@@ -53,7 +53,7 @@ fn plan(cfg: &Cfg, id: Loop) -> Option<Plan> {
         let stepped: Vec<Value> = walk::set_of(ends.filter(is_costly)).iter().collect();
         (1..=MAX_STEPPED).contains(&stepped.len()).then_some(())?;
         let growing = insts().filter(|&it| slope(it).is_some_and(|slope| slope != Slope::ZERO)).collect();
-        let inside = walk::set_of(body.iter().flat_map(|&block| &f[block].params).copied().chain(insts()));
+        let inside = walk::set_of(f.definitions(&body));
         let (header, preheader, latch) = (data.header, data.preheader?, data.latches[0]);
         Some(Plan { header, preheader, latch, counter, inside, growing, stepped })
     })
@@ -63,8 +63,7 @@ fn add_counters(f: &mut Function, plan: &Plan) {
     let Plan { header, preheader, latch, ref counter, .. } = *plan;
     let stays = |value: Value| !plan.inside.contains(value);
     let mut b = f.at(preheader);
-    let zero = b.constant(Type::I64, 0);
-    let step = rebuild(&mut b, counter.next, &mut Copies::from_iter([(counter.param, zero)]), stays);
+    let step = step_of(&mut b, counter, stays);
     let mut firsts = Copies::from_iter([(counter.param, counter.start)]);
     let mut steps = FxHashMap::from_iter([(counter.param, step)]);
     for &value in &plan.growing {

@@ -36,8 +36,7 @@ impl Function {
     }
 
     fn choose(&mut self, Choice { join, area, params }: &Choice) {
-        let inside = area[1..].iter().flat_map(|&block| self[block].params.iter().chain(&self[block].insts));
-        let inside: rustc_hash::FxHashSet<Value> = inside.copied().collect();
+        let inside: rustc_hash::FxHashSet<Value> = self.definitions(&area[1..]).collect();
         let rest = std::mem::take(&mut self[*join].insts);
         let (mut b, mut copies) = (self.at(*join), Copies::default());
         // An earlier choice has made an alias of its parameter.

@@ -1,5 +1,6 @@
 //! Computes a value again somewhere else: earlier, for another iteration, or for another work-item.
 
+use crate::analysis::affine::Counter;
 use crate::ir::*;
 use rustc_hash::FxHashMap;
 
@@ -54,6 +55,12 @@ pub fn rebuild(b: &mut Builder, value: Value, copies: &mut Copies, stays: impl F
         }
     }
     known(b.f, copies, value).expect("it was just built")
+}
+
+/// Builds what an integer counter grows by in each iteration: its next value, if it were zero.
+pub fn step_of(b: &mut Builder, counter: &Counter, stays: impl Fn(Value) -> bool) -> Value {
+    let zero = b.constant(b.ty(counter.param), 0);
+    rebuild(b, counter.next, &mut Copies::from_iter([(counter.param, zero)]), stays)
 }
 
 impl Builder<'_> {
