@@ -19,6 +19,7 @@ mod extremes;
 mod id_sums;
 mod ids;
 mod local_variables;
+mod private_addresses;
 mod private_arrays;
 mod short_sub_groups;
 mod sub_groups;
@@ -48,6 +49,7 @@ fn steer_intel(module: &mut Module, target: &Target, report: &mut Report) {
         report.changed("differences kept from the optimizer", differences::hide(f));
         // It may take a global id for a signed number of 32 bits, but not its parts.
         report.changed("global ids computed from their parts", global_ids::compute(f));
+        report.changed("private addresses kept from the vectorizer", private_addresses::hide(f));
         report.changed("private arrays kept in one piece", private_arrays::keep_addresses(f));
         report.changed("addresses of local variables hidden", local_variables::hide(f));
     }
