@@ -46,7 +46,8 @@ pub fn extract(
     results: &[Option<Place>],
 ) -> Extracted {
     let body = Extracted { f: Function::new(String::new(), &IDS, Vec::new()), inputs: Vec::new() };
-    let mut this = Extractor { outer, cut, storage, body, values: FxHashMap::default(), blocks: FxHashMap::default() };
+    let (values, blocks, shared) = Default::default();
+    let mut this = Extractor { outer, cut, storage, body, values, blocks, shared };
     this.copy(region, results);
     let f = &mut this.body.f;
     f.merge_blocks();
@@ -63,6 +64,8 @@ struct Extractor<'a, 'f> {
     body: Extracted,
     values: FxHashMap<Value, Value>,
     blocks: FxHashMap<Block, Block>,
+    /// The uniform values that later regions need, each with its block and the group's one variable for it.
+    shared: Vec<(Value, Block, Place)>,
 }
 
 impl Extractor<'_, '_> {
@@ -88,6 +91,7 @@ impl Extractor<'_, '_> {
         self.body.f.at(loss).ret(&[]);
         let start = self.blocks[&region.blocks[0]];
         self.body.f.at(Function::ENTRY).jump(start, &[]);
+        self.save_shared(arrival);
         if let Some(absence) = self.storage.absence {
             if region.loses_items {
                 self.record_loss(absence, arrival, loss);
@@ -113,8 +117,20 @@ impl Extractor<'_, '_> {
 
     fn define(&mut self, block: Block, value: Value, own: Value) {
         self.values.insert(value, own);
-        if let Some(&place) = self.storage.places.get(&value) {
-            self.save(block, place, own);
+        match self.storage.places.get(&value) {
+            Some(&place) if place.stride == 0 => self.shared.push((own, block, place)),
+            Some(&place) => self.save(block, place, own),
+            None => {}
+        }
+    }
+
+    /// Only those that arrive agree: a work-item that ends in a loop has the value of an earlier iteration.
+    fn save_shared(&mut self, arrival: Block) {
+        let (mut shared, cfg) = (std::mem::take(&mut self.shared), Cfg::new(&self.body.f));
+        // No later region uses a value that some way to the station does not define.
+        shared.retain(|&(_, block, _)| cfg.dominates(block, arrival));
+        for (value, _, place) in shared {
+            self.save(arrival, place, value);
         }
     }
 

@@ -86,6 +86,20 @@ impl Generator {
         self.push(if form == 1 { Statement::when(count.is(Predicate::Ne, 0), vec![whole]) } else { whole });
     }
 
+    /// A uniform loop that work-items leave by an error, each in another round. Only the rest agree on its values.
+    pub fn thinning_loop(&mut self) {
+        let (count, total) = ((self.number(Level::Group) & 3) + 1, self.number(Level::Group));
+        let [count, total, round] = [count, total, I64.constant(0)].map(|value| self.temporary(value));
+        let body = self.nested(Level::Group, |g| {
+            g.push(Statement::Assign(total, total * 5 + round));
+            g.check_of(round * 1000 + g.shape.global_index());
+            g.push(Statement::Assign(round, round + 1));
+            g.push(Statement::unless(round.is(Predicate::Ult, count), vec![Statement::Break]));
+        });
+        self.push(Statement::Loop { midway: None, halves: [body, Block::new()] });
+        self.offer(total, Level::Group);
+    }
+
     /// A sum of floats, whose order must stay: over a grid-stride loop, or along a row as in a matrix product.
     pub fn array_loop(&mut self) {
         let sum = self.temporary(Expr::float(0.0));

@@ -24,6 +24,7 @@ impl Generator {
             (weight(self.has(Kind::Exits), 4), &Self::check),
             (weight(self.has(Kind::Affine), 5), &Self::checked_load),
             (weight(self.has(Kind::Affine) && self.place.depth < 3, 2), &Self::array_loop),
+            (weight(self.has(Kind::Exits) && self.place.depth < 3, 2), &Self::thinning_loop),
             (weight(nests, 6), &Self::branch),
             (weight(nests, 5), &Self::repeat),
             (weight(nests && self.has(Kind::Callees), 4), &Self::call),
@@ -152,7 +153,12 @@ impl Generator {
     /// Fails at the rate that an argument gives. What follows would fault for a work-item that failed and went on.
     pub fn check(&mut self) {
         let level = self.level();
-        let hash = ((self.number(level).to(I32) ^ self.random.u64(..)) * 0x9E37_79B1) >> 24;
+        let number = self.number(level);
+        self.check_of(number);
+    }
+
+    pub fn check_of(&mut self, number: Expr) {
+        let hash = ((number.to(I32) ^ self.random.u64(..)) * 0x9E37_79B1) >> 24;
         let passes = self.temporary(hash.is(Predicate::Uge, Argument::Rate));
         self.exit_unless(passes.expr());
         match self.random.u8(..3) {
