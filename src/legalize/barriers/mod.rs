@@ -40,6 +40,7 @@ pub fn run(module: &mut Module, target: &Target, always_general: bool, report: &
         if !goes_apart(module, &Barriers::new(&Cfg::new(&f), is_barrier), target) {
             continue;
         }
+        let barriers_at_first = f.find(is_barrier).count();
         // Julia hides uniform values in variables and phis. Most kernels are spared looking for them.
         f.merge_blocks();
         f.expose_uniform_values();
@@ -49,9 +50,11 @@ pub fn run(module: &mut Module, target: &Target, always_general: bool, report: &
         let cfg = Cfg::new(&f);
         let barriers = Barriers::new(&cfg, is_barrier);
         if !goes_apart(module, &barriers, target) {
-            continue;
-        }
-        if let Some(plan) = plan::Plan::new(module, &barriers, target).filter(|_| !always_general) {
+            // The kernel can stay as it came, unless the trouble went away with an unused collective.
+            if f.find(is_barrier).count() == barriers_at_first {
+                continue;
+            }
+        } else if let Some(plan) = plan::Plan::new(module, &barriers, target).filter(|_| !always_general) {
             cheap::apply(module, &mut f, &plan);
             report.changed("kernels given the cheap form of error exits", 1);
         } else {
