@@ -56,11 +56,11 @@ impl Run {
             head.known[value] = Some(Affine::uniform(head.b, constant));
         }
         let common = common_blocks(f);
-        let order: Vec<Block> = f.reverse_postorder().into_iter().filter(|&block| common.contains(block)).collect();
-        for &value in order.iter().flat_map(|&block| &f[block].insts) {
+        let order = f.reverse_postorder();
+        for &value in order.iter().filter(|&&block| common.contains(block)).flat_map(|&block| &f[block].insts) {
             head.known[value] = head.evaluate(&f[value]);
         }
-        let (length, [works, turns_rare]) = (head.length(most), head.outlook(&order));
+        let (length, [works, turns_rare]) = (head.length(most), head.outlook(&order, &common));
         Self { length, works, turns_rare, known: head.known }
     }
 
@@ -253,22 +253,24 @@ impl Head<'_, '_> {
         b.add(last, 1)
     }
 
-    /// Follows the branches whose conditions are known, and both ways of the others.
-    fn outlook(&mut self, order: &[Block]) -> [Value; 2] {
+    /// Follows the branches whose conditions are known, and both ways of the others. It goes on through rare
+    /// blocks, since they may lead back to a common one, whose rare turns [`Run::without_rare_turns`] cuts off.
+    fn outlook(&mut self, order: &[Block], common: &EntitySet<Block>) -> [Value; 2] {
         let (b, f) = (&mut *self.b, self.f);
         let (no, yes) = (b.bool(false), b.bool(true));
         let (mut reached, mut works, mut turns_rare) = (SecondaryMap::with_default(no), no, no);
         reached[Function::ENTRY] = yes;
         for &block in order {
             let (here, exit) = (reached[block], &f[block].exit);
-            if f[block].insts.iter().any(|&it| f[it].is_needed()) {
+            let is_common = common.contains(block);
+            if is_common && f[block].insts.iter().any(|&it| f[it].is_needed()) {
                 works = b.or(works, here);
             }
             let conditions = selector(&self.known, exit).map(|selector| edge_conditions(b, f, exit, selector));
             for (index, edge) in exit.edges.iter().enumerate() {
                 let taken = b.and(here, conditions.as_ref().map_or(yes, |all| all[index]));
                 reached[edge.to] = b.or(reached[edge.to], taken);
-                if f[edge.to].is_rare {
+                if is_common && f[edge.to].is_rare {
                     works = b.or(works, taken);
                     turns_rare = if conditions.is_some() { b.or(turns_rare, taken) } else { turns_rare };
                 }
