@@ -9,6 +9,7 @@ mod corpus;
 mod cpu;
 mod cuda;
 mod drivers;
+mod extremes;
 mod faults;
 mod indices;
 mod inspect;
@@ -38,6 +39,7 @@ fn main() -> std::process::ExitCode {
         cpu::tests,
         cuda::tests,
         drivers::tests,
+        extremes::tests,
         faults::tests,
         indices::tests,
         inspect::tests,

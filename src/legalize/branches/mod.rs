@@ -58,8 +58,8 @@ fn steer_intel(module: &mut Module, target: &Target, report: &mut Report) {
     for id in module.callees_first(module.kernels().filter(is_drivers)) {
         report.changed("ids hidden where they may wrap", wraps::hide(&mut module[id]));
     }
+    report.changed("comparisons kept from becoming minimums", module.functions.iter_mut().map(extremes::hide).sum());
     if target.runs_groups_as_loops() {
-        report.changed("minimums kept scalar", module.functions.iter_mut().map(extremes::hide).sum());
         // A driver may inline the function for the whole group if that names a built-in variable.
         module.pass_as_parameters(|_, inst| matches!(inst.op, Op::BuiltIn(..)));
         return;
