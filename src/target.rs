@@ -201,6 +201,11 @@ impl Target {
         self.driver == Driver::PoclCuda
     }
 
+    /// Whether negation, `abs` and `copysign` are right for a NaN.
+    pub fn keeps_signs_of_nans(&self) -> bool {
+        self.driver != Driver::PoclCuda
+    }
+
     /// Whether a cycle may have several ways in. Rusticl then makes a loop that never ends. Intel's CPU runtime makes
     /// sub-groups of one work-item, and behind a barrier it can start an inner loop at a wrong count.
     pub fn has_irreducible_cycles(&self, with_groups: bool) -> bool {

@@ -8,7 +8,7 @@
 //! and root be 3 ulp off, so those are corrected first. A device's own Float16 quotient and root may be off too.
 
 use super::helpers::Helpers;
-use super::intrinsics::{bits, magnitude};
+use super::intrinsics::{bits, magnitude, signs};
 use crate::ir::*;
 use crate::report::Report;
 use crate::target::{Features, Target};
@@ -65,7 +65,9 @@ fn name(ty: Type) -> String {
 fn lower(b: &mut Builder, helpers: &mut Helpers, value: Value) -> Value {
     let Inst { op, ty, args, .. } = b.f[value].clone();
     let is_short = |ty: Type| ty.is_float() && ty.bits() == 16;
-    if let Some(bits) = on_bits(b, op, &args) {
+    if signs::only_touches_sign(op) {
+        let mask = b.sign_bit(Type::I16);
+        let bits = signs::on_bits(b, op, &args, mask);
         return b.reinterpret(bits, ty);
     }
     let mut widened = |arg: Value| match b.ty(arg) {
@@ -98,23 +100,6 @@ fn lower(b: &mut Builder, helpers: &mut Helpers, value: Value) -> Value {
     let helper = format!("narrow.{}.{}", name(b.ty(result)), name(ty));
     let bits = helpers.call(b, helper, result, |b, x| narrow(b, x, ty));
     b.reinterpret(bits, ty)
-}
-
-/// The operations that only touch the sign, and so keep a NaN's payload.
-fn on_bits(b: &mut Builder, op: Op, args: &[Value]) -> Option<Value> {
-    const SIGN: u64 = 0x8000;
-    matches!(op, Op::FNeg | Op::Math(Math::fabs | Math::copysign)).then(|| {
-        let bits = b.bits_of(args[0]);
-        if op == Op::FNeg {
-            return b.xor(bits, SIGN);
-        }
-        let magnitude = b.and(bits, !SIGN);
-        args.get(1).map_or(magnitude, |&other| {
-            let other = b.bits_of(other);
-            let sign = b.and(other, SIGN);
-            b.or(magnitude, sign)
-        })
-    })
 }
 
 fn widen(b: &mut Builder, bits: Value, from: Type) -> Value {

@@ -5,7 +5,18 @@ use harness::{Arg, Launch, Trial};
 const CUDA: harness::Settings = &[("driver", "pocl-cuda")];
 
 pub fn tests() -> Vec<Trial> {
-    harness::tests![denormals, fmod, frexp, pown, rootn, exp10, erf_is_refused, another_sub_group_size_is_refused]
+    harness::tests![
+        denormals,
+        signs_of_nans,
+        signs_within_arithmetic_are_left_alone,
+        fmod,
+        frexp,
+        pown,
+        rootn,
+        exp10,
+        erf_is_refused,
+        another_sub_group_size_is_refused
+    ]
 }
 
 const VALUES: [f64; 12] = [0.0, -0.0, 5e-324, -1e-310, 0.1, -1.0, 2.5, -3.0, 7.0, 1e300, f64::INFINITY, f64::NAN];
@@ -28,11 +39,15 @@ fn module(declarations: &str, body: &str) -> String {
     ))
 }
 
+fn describe(module: &str) -> String {
+    let description = harness::must(spirvgen::inspect(module.as_bytes(), &harness::options(CUDA))).data;
+    harness::must(String::from_utf8(description))
+}
+
 /// Runs `module` on each of [`VALUES`] with each of `seconds`.
 #[track_caller]
 fn check(module: &str, seconds: &[f64], tolerance: f64, reference: fn(f64, f64) -> f64) {
-    let description = harness::must(spirvgen::inspect(module.as_bytes(), &harness::options(CUDA))).data;
-    assert!(String::from_utf8_lossy(&description).contains("gets wrong"));
+    assert!(describe(module).contains("gets wrong"));
     let pairs: Vec<[f64; 2]> = VALUES.iter().flat_map(|&a| seconds.iter().map(move |&b| [a, b])).collect();
     let outcomes = harness::run(module, CUDA, &[Launch::new("k", [pairs.len()], [1], [Arg::buffer(&pairs)])]);
     for ([got, _], [a, b]) in outcomes[0].buffer::<[f64; 2]>(0).into_iter().zip(pairs) {
@@ -58,6 +73,49 @@ fn denormals() {
     check(&of_tiny("call float @llvm.ceil.f32(float %tiny)"), &[0.0], 0.0, |a, _| tiny(a).ceil().into());
     check(&of_tiny("call float @llvm.floor.f32(float %tiny)"), &[0.0], 0.0, |a, _| tiny(a).floor().into());
     check(&of_tiny("frem float %tiny, 1.0"), &[0.0], 0.0, |a, _| (tiny(a) % 1.0).into());
+}
+
+/// Each result leaves in another way: stored, through a choice, as the sign of a number, and from a callee.
+fn signs_of_nans() {
+    for (ty, sign, one) in [("float", 1u64 << 31, 0x3f80_0000), ("double", 1 << 63, 0x3ff << 52)] {
+        let module = harness::module(&format!(
+            "define {ty} @flip({ty} %x) noinline {{
+               %y = fneg {ty} %x
+               ret {ty} %y
+             }}
+             define spir_kernel void @k(ptr addrspace(1) %p0) {{
+               %p1 = getelementptr i64, ptr addrspace(1) %p0, i64 1
+               %p2 = getelementptr i64, ptr addrspace(1) %p0, i64 2
+               %p3 = getelementptr i64, ptr addrspace(1) %p0, i64 3
+               %nan = load {ty}, ptr addrspace(1) %p0
+               %one = load {ty}, ptr addrspace(1) %p1
+               %abs = call {ty} @llvm.fabs({ty} %nan)
+               store {ty} %abs, ptr addrspace(1) %p0
+               %signed = call {ty} @llvm.copysign({ty} %nan, {ty} %one)
+               %always = fcmp ogt {ty} %one, 0.0
+               %chosen = select i1 %always, {ty} %signed, {ty} %one
+               store {ty} %chosen, ptr addrspace(1) %p1
+               %negated = fneg {ty} %nan
+               %unit = call {ty} @llvm.copysign({ty} %one, {ty} %negated)
+               %square = fmul {ty} %unit, %one
+               store {ty} %square, ptr addrspace(1) %p2
+               %flipped = call {ty} @flip({ty} %nan)
+               store {ty} %flipped, ptr addrspace(1) %p3
+               ret void
+             }}"
+        ));
+        assert!(describe(&module).contains("changes of sign"));
+        let nan = sign - 5;
+        let launch = |given: u64| Launch::new("k", [1], [1], [Arg::buffer(&[given, one, 0, 0])]);
+        let outcomes = harness::run(module, CUDA, &[launch(nan), launch(nan | sign)]);
+        assert_eq!(outcomes[0].buffer::<u64>(0), [nan, nan, one | sign, nan | sign], "{ty}");
+        assert_eq!(outcomes[1].buffer::<u64>(0), [nan, nan, one, nan], "{ty}");
+    }
+}
+
+fn signs_within_arithmetic_are_left_alone() {
+    let body = "%abs = call double @llvm.fabs(double %a)\n%low = fneg double %abs\n%r = fmul double %low, %b";
+    assert!(!describe(&module("", body)).contains("changes of sign"));
 }
 
 fn fmod() {

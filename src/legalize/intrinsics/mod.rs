@@ -6,6 +6,7 @@
 
 pub mod bits;
 mod float;
+pub mod signs;
 
 use crate::ir::{Intrinsic::*, *};
 use crate::report::Report;
@@ -15,6 +16,9 @@ use crate::transform::arithmetic::{combine, extreme};
 pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     let has_fma = target.has(Features::FMA);
     for f in &mut module.functions {
+        if !target.keeps_signs_of_nans() {
+            report.changed("changes of sign made on the bits", signs::keep_in_nans(f));
+        }
         let count = f.rewrite(
             |_, inst| matches!(inst.op, Op::Intrinsic(_)),
             |b, value| {
