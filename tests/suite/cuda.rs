@@ -9,6 +9,7 @@ pub fn tests() -> Vec<Trial> {
         denormals,
         signs_of_nans,
         signs_within_arithmetic_are_left_alone,
+        ids_in_a_callee,
         fmod,
         frexp,
         pown,
@@ -116,6 +117,38 @@ fn signs_of_nans() {
 fn signs_within_arithmetic_are_left_alone() {
     let body = "%abs = call double @llvm.fabs(double %a)\n%low = fneg double %abs\n%r = fmul double %low, %b";
     assert!(!describe(&module("", body)).contains("changes of sign"));
+}
+
+fn ids_in_a_callee() {
+    let module = harness::module(
+        "declare i64 @_Z13get_global_idj(i32)
+         declare i64 @_Z17get_global_offsetj(i32)
+         declare i64 @_Z20get_global_linear_idv()
+         declare i32 @_Z12get_work_dimv()
+         define void @note(ptr addrspace(1) %out) noinline {
+           %place = call i64 @_Z20get_global_linear_idv()
+           %id = call i64 @_Z13get_global_idj(i32 0)
+           %offset = call i64 @_Z17get_global_offsetj(i32 0)
+           %axes = call i32 @_Z12get_work_dimv()
+           %first = getelementptr [3 x i64], ptr addrspace(1) %out, i64 %place
+           %second = getelementptr i64, ptr addrspace(1) %first, i64 1
+           %third = getelementptr i64, ptr addrspace(1) %first, i64 2
+           store i64 %id, ptr addrspace(1) %first
+           store i64 %offset, ptr addrspace(1) %second
+           store i32 %axes, ptr addrspace(1) %third
+           ret void
+         }
+         define spir_kernel void @k(ptr addrspace(1) %out) {
+           call void @note(ptr addrspace(1) %out)
+           ret void
+         }",
+    );
+    let legalized = harness::must(spirvgen::legalize(module.as_bytes(), &harness::options(CUDA))).data;
+    let legalized = harness::must(String::from_utf8(legalized));
+    let callee = legalized.split("\ndefine ").find(|it| it.starts_with("internal") && it.contains("@note("));
+    assert!(!callee.expect("the callee").split("\n}").next().expect("its body").contains("BuiltIn"));
+    let launch = Launch { offset: [7, 0, 0], ..Launch::new("k", [2, 1], [1, 1], [Arg::buffer(&[0u64; 6])]) };
+    assert_eq!(harness::run(module, CUDA, &[launch])[0].buffer::<u64>(0), [7, 7, 2, 8, 7, 2]);
 }
 
 fn fmod() {
