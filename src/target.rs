@@ -250,6 +250,9 @@ impl Target {
     }
 }
 
+/// The size of a sub-group on NVIDIA's GPUs.
+pub const WARP: u64 = 32;
+
 pub const ATOMIC_FLOAT_ADD: &str = "SPV_EXT_shader_atomic_float_add";
 pub const ATOMIC_FLOAT16_ADD: &str = "SPV_EXT_shader_atomic_float16_add";
 pub const ATOMIC_FLOAT_MIN_MAX: &str = "SPV_EXT_shader_atomic_float_min_max";

@@ -13,16 +13,19 @@ const MAX_DEPTH: usize = 6;
 /// No device has groups this large.
 const MAX_GROUP_SIZE: u64 = 1 << 24;
 
-/// An expression's value, when `counter` is `bits` and all else in it is constant.
-fn value_at(f: &Function, value: Value, counter: Value, bits: u64, depth: usize) -> Option<u64> {
+/// An expression's value, when all in it is constant or `given`.
+pub fn value_given(f: &Function, value: Value, given: &impl Fn(Value) -> Option<u64>) -> Option<u64> {
+    value_within(f, value, given, MAX_DEPTH)
+}
+
+fn value_within(f: &Function, value: Value, given: &impl Fn(Value) -> Option<u64>, depth: usize) -> Option<u64> {
     let Inst { op, ty, ref args, .. } = f[value];
-    let arg = |index: usize| value_at(f, args[index], counter, bits, depth.checked_sub(1)?);
-    let result = match (op, &args[..]) {
-        _ if value == counter => bits,
-        (Op::Const(bits), _) => bits,
-        (Op::ZExt | Op::Trunc, _) => arg(0)?,
-        (Op::SExt, &[narrow]) => sign_extend(arg(0)?, f[narrow].ty) as u64,
-        (_, &[left, _]) => evaluate(op, f[left].ty, arg(0)?, arg(1)?)?,
+    let arg = |index: usize| value_within(f, args[index], given, depth.checked_sub(1)?);
+    let result = match (given(value), op, &args[..]) {
+        (Some(bits), ..) | (_, Op::Const(bits), _) => bits,
+        (_, Op::ZExt | Op::Trunc, _) => arg(0)?,
+        (_, Op::SExt, &[narrow]) => sign_extend(arg(0)?, f[narrow].ty) as u64,
+        (_, _, &[left, _]) => evaluate(op, f[left].ty, arg(0)?, arg(1)?)?,
         _ => return None,
     };
     Some(result & ty.mask())
@@ -141,7 +144,7 @@ impl Run<'_> {
     }
 
     fn at(&self, value: Value, bits: u64) -> Option<u64> {
-        value_at(self.f, value, self.counter, bits, MAX_DEPTH)
+        value_given(self.f, value, &|it| (it == self.counter).then_some(bits))
     }
 
     /// Whether the loop is certain to end when the counter is `bits`.

@@ -80,8 +80,7 @@ fn rewrite_loops(
     // On a GPU it would only compute anew, in each round of a loop of barriers, whether a work-item has left.
     f.choose_params_of(|ty| !(target.overlaps_loads() && ty == Type::BOOL));
     f.simplify_loops();
-    let trees = if target.overlaps_loads() { trees::run(module, &mut f) } else { 0 };
-    report.changed("trees copied for their likely group size", trees);
+    let trees = if target.overlaps_loads() { trees::run(module, &mut f, report) } else { 0 };
     let mut spared = if target.overlaps_loads() { prefetch::set_short_runs_apart(module, &mut f) } else { Vec::new() };
     let waits = |op: Op| op.is_collective() || matches!(op, Op::Call(it) if waits.contains(it));
     // On a GPU the second loop and the test before it cost registers, which only an unrolled loop wins back.

@@ -28,6 +28,7 @@ mod reproducers;
 mod state;
 mod support;
 mod targets;
+mod trees;
 
 fn main() -> std::process::ExitCode {
     harness::main(&[
@@ -56,6 +57,7 @@ fn main() -> std::process::ExitCode {
         reproducers::tests,
         state::tests,
         targets::tests,
+        trees::tests,
     ])
 }
 

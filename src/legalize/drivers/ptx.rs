@@ -4,9 +4,8 @@
 use crate::ir::*;
 use crate::legalize::groups::word_by_word;
 use crate::report::{Refusal, Report};
+use crate::target::WARP;
 use crate::transform::arithmetic::combine;
-
-const WARP: u64 = 32;
 
 struct Library<'a>(&'a mut Vec<String>);
 
