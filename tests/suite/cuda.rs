@@ -1,6 +1,6 @@
 //! What stands in for the built-ins that PoCL's CUDA device gets wrong. It runs on any driver.
 
-use harness::{Arg, Launch, Trial};
+use harness::{Arg, Launch, Platform, Trial};
 
 const CUDA: harness::Settings = &[("driver", "pocl-cuda")];
 
@@ -10,6 +10,7 @@ pub fn tests() -> Vec<Trial> {
         signs_of_nans,
         signs_within_arithmetic_are_left_alone,
         ids_in_a_callee,
+        ids_beyond_32_bits,
         fmod,
         frexp,
         pown,
@@ -146,9 +147,39 @@ fn ids_in_a_callee() {
     let legalized = harness::must(spirvgen::legalize(module.as_bytes(), &harness::options(CUDA))).data;
     let legalized = harness::must(String::from_utf8(legalized));
     let callee = legalized.split("\ndefine ").find(|it| it.starts_with("internal") && it.contains("@note("));
-    assert!(!callee.expect("the callee").split("\n}").next().expect("its body").contains("BuiltIn"));
+    assert!(!callee.expect("the callee").split("\n}").next().expect("its body").contains("BuiltInGlobal"));
     let launch = Launch { offset: [7, 0, 0], ..Launch::new("k", [2, 1], [1, 1], [Arg::buffer(&[0u64; 6])]) };
     assert_eq!(harness::run(module, CUDA, &[launch])[0].buffer::<u64>(0), [7, 7, 2, 8, 7, 2]);
+}
+
+/// The last work-item of a launch reports. Only a GPU has the time for 2^32 of them.
+fn ids_beyond_32_bits() {
+    let module = harness::module(
+        "declare i64 @_Z13get_global_idj(i32)
+         declare i64 @_Z15get_global_sizej(i32)
+         declare i64 @_Z20get_global_linear_idv()
+         define spir_kernel void @k(ptr addrspace(1) %out, i64 %last) {
+           %id = call i64 @_Z13get_global_idj(i32 0)
+           %is_last = icmp eq i64 %id, %last
+           br i1 %is_last, label %report, label %end
+         report:
+           %size = call i64 @_Z15get_global_sizej(i32 0)
+           %place = call i64 @_Z20get_global_linear_idv()
+           %second = getelementptr i64, ptr addrspace(1) %out, i64 1
+           store i64 %size, ptr addrspace(1) %out
+           store i64 %place, ptr addrspace(1) %second
+           br label %end
+         end:
+           ret void
+         }",
+    );
+    assert!(describe(&module).contains("global ids computed"));
+    let many = if Platform::current() == Platform::PoclCuda { (1 << 32) + 512 } else { 512 };
+    for (items, offset) in [(512, (1 << 32) - 2), (many, 0)] {
+        let arguments = [Arg::buffer(&[0u64; 2]), Arg::value(offset + items - 1)];
+        let launch = Launch { offset: [offset, 0, 0], ..Launch::new("k", [items], [256], arguments) };
+        assert_eq!(harness::run(&module, CUDA, &[launch])[0].buffer::<usize>(0), [items, items - 1]);
+    }
 }
 
 fn fmod() {

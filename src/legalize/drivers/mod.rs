@@ -7,6 +7,7 @@
 //! ```
 
 mod ptx;
+mod ptx_ids;
 mod ptx_math;
 mod reducible;
 mod rounding;
@@ -35,7 +36,7 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     }
     if target.needs_ptx_library() {
         ptx::refuse_other_sizes(module, report);
-        module.pass_as_parameters(|_, inst| ptx::is_known_only_to_kernels(inst.op));
+        ptx_ids::run(module, report);
     }
     let uses_groups = module.reaches(|f| f.has(|op| op.is_for_sub_group() || op.is_collective()));
     let with_groups = walk::set_of(module.callees_first(module.kernels().filter(|&id| uses_groups.contains(id))));

@@ -21,12 +21,6 @@ pub fn refuse_other_sizes(module: &Module, report: &mut Report) {
     }
 }
 
-/// The driver adds these to a kernel's arguments, and crashes if a function that it did not inline asks for them.
-pub fn is_known_only_to_kernels(op: Op) -> bool {
-    use BuiltIn::*;
-    matches!(op, Op::BuiltIn(GlobalInvocationId | GlobalLinearId | GlobalOffset | WorkDim, _))
-}
-
 pub fn run(f: &mut Function, imports: &mut Vec<String>) -> usize {
     let mut library = Library(imports);
     let wanted = |_: &Function, inst: &Inst| match inst.op {

@@ -18,11 +18,7 @@ pub fn run(f: &mut Function) -> usize {
         + f.rewrite(flushes, |b, value| widen(b, value, Type::Float, Type::Double).into());
     let is_broken = |_: &Function, inst: &Inst| {
         (matches!(inst.op, Op::Math(Math::sqrt | Math::ceil | Math::floor)) && inst.ty == Type::Float)
-            || matches!(
-                inst.op,
-                Op::Math(Math::fmod | Math::frexp | Math::pown | Math::rootn | Math::exp10)
-                    | Op::BuiltIn(BuiltIn::EnqueuedWorkgroupSize, _)
-            )
+            || matches!(inst.op, Op::Math(Math::fmod | Math::frexp | Math::pown | Math::rootn | Math::exp10))
     };
     widened + f.rewrite(is_broken, |b, value| replace(b, value).into())
 }
@@ -54,8 +50,6 @@ fn widen(b: &mut Builder, value: Value, narrow: Type, wide: Type) -> Value {
 fn replace(b: &mut Builder, value: Value) -> Value {
     let Inst { op, ty, args, .. } = b.f[value].clone();
     match op {
-        // All its groups have the same size.
-        Op::BuiltIn(_, axis) => b.op(Op::BuiltIn(BuiltIn::WorkgroupSize, axis), ty, &[]),
         Op::Math(math @ (Math::sqrt | Math::ceil | Math::floor)) => with_denormal_scaled(b, math, args[0]),
         Op::Math(Math::fmod) => fmod(b, args[0], args[1]),
         Op::Math(Math::frexp) => frexp(b, args[0], args[1]),
