@@ -12,6 +12,7 @@ pub mod groups;
 mod helpers;
 pub mod integers;
 pub mod intrinsics;
+mod locks;
 pub mod memory;
 mod orders;
 pub mod printf;

@@ -26,9 +26,7 @@ mod sub_groups;
 mod sums;
 mod wraps;
 
-use crate::analysis::cfg::Cfg;
-use crate::analysis::control::Control;
-use crate::analysis::uniformity::{Uniformity, differs};
+use super::locks;
 use crate::ir::*;
 use crate::report::Report;
 use crate::target::Target;
@@ -78,10 +76,11 @@ fn steer_pocl(module: &mut Module, report: &mut Report) {
     }
     let (waits, loops) = (module.reaches(|f| f.has(Op::is_collective)), module.reaches(may_loop));
     let synchronizes = module.reaches(|f| f.has(|op| op.is_collective() || op.may_take_lock()));
-    for id in module.kernels().collect::<Vec<_>>() {
+    let kernels: Vec<FunctionId> = module.kernels().collect();
+    locks::vary_loads(module, kernels.iter().copied().filter(|&id| waits.contains(id)), varying_zero);
+    for id in kernels {
         if waits.contains(id) {
             let mut f = module.inlined(id, &synchronizes);
-            vary_loads_under_locks(module, &mut f);
             detour::add(&mut f);
             module[id] = f;
             report.changed("kernels marked for PoCL's general barrier handling", 1);
@@ -124,30 +123,4 @@ fn hide_that_all_enter(f: &mut Function) {
     let zero = varying_zero(&mut b);
     let always = b.cmp(Cmp::Eq, zero, 0);
     b.branch(always, body, end);
-}
-
-/// Of a load from one address, PoCL keeps one result for the whole group. Under a lock each work-item has its own.
-fn vary_loads_under_locks(module: &Module, f: &mut Function) {
-    if !f.has(Op::may_take_lock) {
-        return;
-    }
-    let cfg = Cfg::new(f);
-    let control = Control::of_all_edges(&cfg);
-    let is_source =
-        |it: Value| !matches!(f[it].op, Op::Param | Op::Load(_)) && differs(module, &f[it], Scope::Workgroup, || false);
-    let uniformity = Uniformity::new(&control, Scope::Workgroup, is_source);
-    let is_shared = |pointer: Value| !matches!(f[pointer].ty, Type::Ptr(Space::Private | Space::Constant));
-    let loads = f.find(|op| matches!(op, Op::Load(_)));
-    let loads =
-        walk::set_of(loads.filter(|(it, load)| is_shared(load.args[0]) && !uniformity.varies(*it)).map(|it| it.0));
-    f.rewrite(
-        |_, inst| matches!(inst.op, Op::Load(_)),
-        |b, load| {
-            if loads.contains(load) {
-                let zero = varying_zero(b);
-                b.f[load].args[0] = b.offset(b.f[load].args[0], zero);
-            }
-            Rewrite::Keep
-        },
-    );
 }
