@@ -129,6 +129,7 @@ fn lower(b: &mut Builder, inst: &Inst, ty: Type, target: &Target) -> Rewrite {
     let (pointer, operands) = (inst.args[0], &inst.args[1..]);
     let is_native = has_float_instruction(target, kind, ty, b.ty(pointer));
     let old = match kind {
+        FAdd | FSub if is_native && ty == Type::Float && target.needs_ptx_library() => add_without_flushing(b, inst),
         FAdd if is_native => return Rewrite::Keep,
         FSub if is_native => {
             let negated = b.op(Op::FNeg, ty, operands);
@@ -152,6 +153,25 @@ fn lower(b: &mut Builder, inst: &Inst, ty: Type, target: &Target) -> Rewrite {
         _ => compare_and_swap(b, inst, ty),
     };
     if kind == Store { Rewrite::Remove } else { old.into() }
+}
+
+/// NVIDIA's instruction takes Float32 denormals for zero. Beside an operand that is not tiny they round away anyhow.
+fn add_without_flushing(b: &mut Builder, inst: &Inst) -> Value {
+    let Op::Atomic(kind, scope, ordering) = inst.op else { unreachable!("only atomics are offered") };
+    let (ty, pointer) = (Type::Float, inst.args[0]);
+    let operand = if kind == Atomic::FSub { b.op(Op::FNeg, ty, &inst.args[1..]) } else { inst.args[1] };
+    let (magnitude, limit) = (b.math(Math::fabs, &[operand]), b.constant(ty, ty.power_of_two(-101)));
+    let (is_tiny, is_zero) = (b.fcmp(FloatCmp::Olt, magnitude, limit), b.fcmp(FloatCmp::Oeq, operand, 0));
+    // Zeros are common, and change nothing but a -0. That needs no loop.
+    let add_zero = |b: &mut Builder| {
+        let (zero, negative_zero) = (b.bits_of(operand), b.sign_bit(Type::I32));
+        let swap = Op::Atomic(Atomic::CompareExchange, scope, ordering);
+        let old = b.op(swap, Type::I32, &[pointer, zero, negative_zero]);
+        smallvec![b.reinterpret(old, ty)]
+    };
+    let add_tiny = |b: &mut Builder| b.if_else(is_zero, add_zero, |b| smallvec![compare_and_swap(b, inst, ty)]);
+    let add = |b: &mut Builder| smallvec![b.op(Op::Atomic(Atomic::FAdd, scope, ordering), ty, &[pointer, operand])];
+    b.if_else(is_tiny, add_tiny, add)[0]
 }
 
 fn compare_and_swap(b: &mut Builder, inst: &Inst, ty: Type) -> Value {

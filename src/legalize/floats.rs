@@ -218,12 +218,13 @@ fn integer_to_odd(b: &mut Builder, x: Value, signed: bool) -> Value {
     b.select(negative, negated, float)
 }
 
-fn next_after(b: &mut Builder, short: &[Value], wide: &[Value]) -> Value {
+/// `wide` has the same two numbers as `short`, in a type that the device can compare.
+pub fn next_after(b: &mut Builder, short: &[Value], wide: &[Value]) -> Value {
     let (from, toward) = (b.bits_of(short[0]), b.bits_of(short[1]));
     let (up, negative) = (b.fcmp(FloatCmp::Olt, wide[0], wide[1]), b.is_negative(from));
     let (grows, larger, smaller) = (b.xor(up, negative), b.add(from, 1), b.sub(from, 1));
     let stepped = b.select(grows, larger, smaller);
-    let (is_zero, sign) = (b.fcmp(FloatCmp::Oeq, wide[0], 0), b.and(toward, 0x8000));
+    let (is_zero, sign) = (b.fcmp(FloatCmp::Oeq, wide[0], 0), b.and(toward, b.ty(toward).sign_bit()));
     let least = b.or(sign, 1);
     let stepped = b.select(is_zero, least, stepped);
     let (stays, is_nan) = (b.fcmp(FloatCmp::Ueq, wide[0], wide[1]), b.fcmp(FloatCmp::Uno, wide[0], wide[0]));

@@ -15,7 +15,7 @@ use crate::transform::speculate::{Copies, follows_from, rebuild, step_of};
 
 const COPIES: usize = 8;
 /// For a loop that divides. More copies take so many registers that fewer work-items fit on the GPU.
-const FEW_COPIES: usize = 4;
+const FEW_COPIES: usize = 3;
 const MAX_INSTRUCTIONS: usize = 120;
 const MAX_LOADS: usize = 4;
 

@@ -7,6 +7,7 @@
 //! ```
 
 mod ptx;
+mod ptx_denormals;
 mod ptx_ids;
 mod ptx_math;
 mod reducible;
@@ -36,7 +37,7 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
     }
     if target.needs_ptx_library() {
         ptx::refuse_other_sizes(module, report);
-        ptx_ids::run(module, report);
+        ptx::mend_ids_and_locks(module, report);
     }
     let uses_groups = module.reaches(|f| f.has(|op| op.is_for_sub_group() || op.is_collective()));
     let with_groups = walk::set_of(module.callees_first(module.kernels().filter(|&id| uses_groups.contains(id))));
@@ -58,7 +59,7 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
         if target.needs_ptx_library() {
             ptx_math::refuse_missing(f, report);
             report.changed("calls into the PTX library", ptx::run(f, &mut module.imports));
-            report.changed("built-ins that the PTX library gets wrong", ptx_math::run(f));
+            report.changed("built-ins that the PTX library gets wrong", ptx_denormals::run(f) + ptx_math::run(f));
         }
     }
 }

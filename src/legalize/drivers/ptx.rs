@@ -1,8 +1,10 @@
 //! PoCL's CUDA device builds no atomic, fence, `printf` or sub-group query from SPIR-V's own instructions.
 //! It does link calls to its library and to NVPTX's intrinsics.
 
+use super::ptx_ids;
 use crate::ir::*;
 use crate::legalize::groups::word_by_word;
+use crate::legalize::locks;
 use crate::report::{Refusal, Report};
 use crate::target::WARP;
 use crate::transform::arithmetic::combine;
@@ -19,6 +21,24 @@ pub fn refuse_other_sizes(module: &Module, report: &mut Report) {
             report.refuse(Refusal::new(what, "Let the driver choose the size."), Loc::default());
         }
     }
+}
+
+pub fn mend_ids_and_locks(module: &mut Module, report: &mut Report) {
+    let kernels: Vec<FunctionId> = module.kernels().collect();
+    locks::vary_loads(module, kernels.into_iter(), |b| {
+        let (id, zero) = (b.built_in(BuiltIn::LocalInvocationId, 0), unknown_zero(b));
+        b.and(id, zero)
+    });
+    report.changed("global ids computed from their parts", module.functions.iter_mut().map(ptx_ids::run).sum());
+    // The driver adds these to a kernel's arguments, and crashes if a function that it did not inline asks for them.
+    module.pass_as_parameters(|_, inst| matches!(inst.op, Op::BuiltIn(BuiltIn::GlobalOffset | BuiltIn::WorkDim, _)));
+}
+
+/// The driver does not know that a launch has under 4 axes.
+pub fn unknown_zero(b: &mut Builder) -> Value {
+    let axes = b.built_in(BuiltIn::WorkDim, 0);
+    let zero = b.lshr(axes, 2);
+    b.unsigned(zero, Type::I64)
 }
 
 pub fn run(f: &mut Function, imports: &mut Vec<String>) -> usize {
@@ -85,7 +105,8 @@ impl Library<'_> {
         let (pointer, space) = (args[0], b.ty(args[0]).space().expect("an atomic has an address") as u8);
         let name = match kind {
             Atomic::Load => return b.load(ty, pointer, Align::of(ty), Flags::VOLATILE),
-            Atomic::Store => return b.flagged(Op::Store(Align::of(b.ty(args[1]))), Type::Void, args, Flags::VOLATILE),
+            // A warp may gather for a barrier before a plain store, and then waits for the lock that this would release.
+            Atomic::Store => return self.atomic(b, Atomic::Exchange, b.ty(args[1]), args),
             Atomic::FAdd => {
                 let codes = if ty == Type::Float { "ff" } else { "dd" };
                 let name =

@@ -1,16 +1,25 @@
 //! PoCL's CUDA device computes global ids and sizes in 32 bits, so they wrap in a large launch. Their parts are right.
+//!
+//! ```text
+//! global size      =>      number of groups * group size
+//! ```
 
+use super::ptx::unknown_zero;
 use crate::ir::{BuiltIn::*, *};
-use crate::report::Report;
 use crate::transform::global_ids;
 
-pub fn run(module: &mut Module, report: &mut Report) {
-    for f in &mut module.functions {
-        report.changed("global ids computed from their parts", global_ids::compute(f));
-        f.rewrite(|_, inst| matches!(inst.op, Op::BuiltIn(GlobalSize | EnqueuedWorkgroupSize, _)), compute_size);
-    }
-    // The driver adds these to a kernel's arguments, and crashes if a function that it did not inline asks for them.
-    module.pass_as_parameters(|_, inst| matches!(inst.op, Op::BuiltIn(GlobalOffset | WorkDim, _)));
+/// Returns how many global ids it replaced.
+pub fn run(f: &mut Function) -> usize {
+    f.rewrite(|_, inst| matches!(inst.op, Op::BuiltIn(GlobalInvocationId | GlobalSize, _)), hide_parts);
+    let count = global_ids::compute(f);
+    f.rewrite(|_, inst| matches!(inst.op, Op::BuiltIn(GlobalSize | EnqueuedWorkgroupSize, _)), compute_size);
+    count
+}
+
+/// The driver would carry each part through a strided loop, in registers of its own.
+fn hide_parts(b: &mut Builder, query: Value) -> Rewrite {
+    let (whole, zero) = (b.op(b.f[query].op, Type::I64, &[]), unknown_zero(b));
+    b.xor(whole, zero).into()
 }
 
 fn compute_size(b: &mut Builder, query: Value) -> Rewrite {

@@ -1,6 +1,7 @@
 //! Builds what the library of PoCL's CUDA device lacks or gets wrong from functions that it gets right.
 
 use crate::ir::*;
+use crate::legalize::floats::next_after;
 use crate::report::{Refusal, Report};
 
 /// The driver would fail to link these, and not say why.
@@ -14,11 +15,11 @@ pub fn refuse_missing(f: &Function, report: &mut Report) {
 }
 
 pub fn run(f: &mut Function) -> usize {
-    let widened = f.rewrite(lacks_half, |b, value| widen(b, value, Type::Half, Type::Float).into())
-        + f.rewrite(flushes, |b, value| widen(b, value, Type::Float, Type::Double).into());
-    let is_broken = |_: &Function, inst: &Inst| {
-        (matches!(inst.op, Op::Math(Math::sqrt | Math::ceil | Math::floor)) && inst.ty == Type::Float)
-            || matches!(inst.op, Op::Math(Math::fmod | Math::frexp | Math::pown | Math::rootn | Math::exp10))
+    let widened = f.rewrite(lacks_half, |b, value| widen(b, value, Type::Half, Type::Float).into());
+    let is_broken = |_: &Function, inst: &Inst| match inst.op {
+        // For Float16 it does not link, and for Float32 it skips the denormals.
+        Op::Math(Math::nextafter) => inst.ty != Type::Double,
+        op => matches!(op, Op::Math(Math::fmod | Math::frexp | Math::pown | Math::rootn | Math::exp10)),
     };
     widened + f.rewrite(is_broken, |b, value| replace(b, value).into())
 }
@@ -30,13 +31,8 @@ fn lacks_half(f: &Function, inst: &Inst) -> bool {
     widens && f[inst.args[0]].ty == Type::Half
 }
 
-/// These take a Float32 denormal for zero. Their results are exact, so they are the same through Float64.
-fn flushes(f: &Function, inst: &Inst) -> bool {
-    use Math::*;
-    matches!(inst.op, Op::Math(fmod | remainder | frexp | ldexp | ilogb | logb)) && f[inst.args[0]].ty == Type::Float
-}
-
-fn widen(b: &mut Builder, value: Value, narrow: Type, wide: Type) -> Value {
+/// The same operation in a wider type.
+pub fn widen(b: &mut Builder, value: Value, narrow: Type, wide: Type) -> Value {
     let Inst { op, ty, args, .. } = b.f[value].clone();
     let extend = |&arg: &Value| if b.ty(arg) == narrow { b.op(Op::FloatCast, wide, &[arg]) } else { arg };
     let args: Values = args.iter().map(extend).collect();
@@ -50,7 +46,7 @@ fn widen(b: &mut Builder, value: Value, narrow: Type, wide: Type) -> Value {
 fn replace(b: &mut Builder, value: Value) -> Value {
     let Inst { op, ty, args, .. } = b.f[value].clone();
     match op {
-        Op::Math(math @ (Math::sqrt | Math::ceil | Math::floor)) => with_denormal_scaled(b, math, args[0]),
+        Op::Math(Math::nextafter) => next_after(b, &args, &args),
         Op::Math(Math::fmod) => fmod(b, args[0], args[1]),
         Op::Math(Math::frexp) => frexp(b, args[0], args[1]),
         Op::Math(math @ (Math::pown | Math::rootn)) => power(b, math, args[0], args[1]),
@@ -59,20 +55,6 @@ fn replace(b: &mut Builder, value: Value) -> Value {
             b.math(Math::pow, &[ten, args[0]])
         }
     }
-}
-
-/// These flush too, and are too common to go through Float64. Scaled up, a denormal is normal and still below one.
-fn with_denormal_scaled(b: &mut Builder, math: Math, x: Value) -> Value {
-    let [least, up, down] = [-126, 64, -32].map(|power| b.constant(Type::Float, 2f32.powi(power).to_bits().into()));
-    let magnitude = b.math(Math::fabs, &[x]);
-    let (is_tiny, scaled) = (b.fcmp(FloatCmp::Olt, magnitude, least), b.binary(Op::FMul, x, up));
-    let normal = b.select(is_tiny, scaled, x);
-    let result = b.math(math, &[normal]);
-    if math != Math::sqrt {
-        return result;
-    }
-    let unscaled = b.binary(Op::FMul, result, down);
-    b.select(is_tiny, unscaled, result)
 }
 
 /// The library's rounds the quotient. Its `remainder` is exact, and so is this sum.

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use harness::Trial;
+use harness::{Platform, Trial};
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 
@@ -24,7 +24,7 @@ pub fn tests() -> Vec<Trial> {
     };
     let math = [Type::Half, Type::Float, Type::Double].map(|t| test(format!("math_{t}"), math, t));
     let integer = [8, 16, 32, 64].map(|width| test(format!("integer_i{width}"), integer, Type::Int(width)));
-    math.into_iter().chain(integer).collect()
+    math.into_iter().chain(integer).chain(harness::tests![denormals]).collect()
 }
 
 /// A name, whether LLVM has an intrinsic of that name too, and the function.
@@ -75,6 +75,11 @@ const UNARY: &[Function<Unary>] = &[
     ("trunc", false, libm::trunc),
 ];
 
+/// PoCL's CUDA device has no `erf`.
+fn unary(for_cuda: bool) -> impl Iterator<Item = &'static Function<Unary>> {
+    UNARY.iter().filter(move |function| !(for_cuda && function.0.starts_with("erf")))
+}
+
 type Binary = fn(f64, f64) -> f64;
 
 const BINARY: &[Function<Binary>] = &[
@@ -111,7 +116,7 @@ fn math(table: &mut Table, t: Type) {
 
     // OpenCL allows up to 16 units in the last place. Float16 is computed in Float32, so two are enough for it.
     table.tolerance = libm::ldexp(if t == Type::Half { 2.0 } else { 32.0 }, 1 - t.precision() as i32);
-    for &(name, is_intrinsic, apply) in UNARY {
+    for &(name, is_intrinsic, apply) in unary(Platform::current() == Platform::PoclCuda) {
         for function in names(name, is_intrinsic, 1) {
             table.call((&[t], t), &function, &singles, |v| Some(t.encode(apply(t.decode(&v[0])))));
         }
@@ -165,6 +170,51 @@ fn math(table: &mut Table, t: Type) {
         );
         table.add((&[t, t], t), body, &pairs, |v| Some(t.encode(t.decode(&v[0]).atan2(t.decode(&v[1])))));
     }
+}
+
+/// Float32 denormals, as operands and as results. A result is scaled up, so that the tolerance does not cover it.
+fn denormals() {
+    let (t, wide, mut table) = (Type::Float, Type::Double, Table::default());
+    let encode = |rows: &[&[f64]]| -> Vec<Vec<BigInt>> {
+        rows.iter().map(|row| row.iter().map(|&value| t.encode(value)).collect()).collect()
+    };
+    let (small, negative) = (1.1e-38, -0.9e-38);
+    let singles = encode(&[&[small], &[negative]]);
+    let pairs = encode(&[&[small, negative], &[negative, small], &[small, 0.7], &[0.7, negative], &[1e-19, 2.0]]);
+    table.call((&[t, t], t), &mangle("nextafter", "ff"), &pairs[..3], |v| {
+        Some(libm::nextafterf(t.decode(&v[0]) as f32, t.decode(&v[1]) as f32).to_bits())
+    });
+    table.tolerance = 1e-5;
+    let mut add = |name: &str, rows: &[Vec<BigInt>], apply: &dyn Fn(f64, f64) -> f64| {
+        let count = rows[0].len();
+        let function = mangle(name, &"f".repeat(count));
+        table.declare(format!("declare float @{function}({})", ["float"; 2][..count].join(", ")));
+        let body = format!(
+            "%y = call float @{function}({})\n%wide = fpext float %y to double\n%r = fmul double %wide, 1.0e38",
+            ["float %a", "float %b"][..count].join(", ")
+        );
+        table.add((&[t, t][..count], wide), body, rows, |v| {
+            let rounded = apply(t.decode(&v[0]), t.decode(&v[count - 1])) as f32;
+            Some(wide.encode(f64::from(rounded) * 1e38))
+        });
+    };
+    unary(true).for_each(|&(name, _, apply)| add(name, &singles, &|x, _| apply(x)));
+    BINARY.iter().for_each(|&(name, _, apply)| add(name, &pairs, &apply));
+    add("exp", &encode(&[&[-88.0]]), &|x, _| x.exp());
+    add("exp2", &encode(&[&[-126.5]]), &|x, _| x.exp2());
+    add("exp10", &encode(&[&[-38.0]]), &|x, _| libm::exp10(x));
+    let seconds: [(_, Unary); 3] = [("sincos", |x| x), ("modf", |x| x), ("fract", |x| if x < 0.0 { 1.0 } else { x })];
+    for (name, apply) in seconds {
+        let function = mangle(name, "fPf");
+        table.declare(format!("declare float @{function}(float, ptr)"));
+        let body = format!(
+            "%at = alloca float\n%y = call float @{function}(float %a, ptr %at)
+             %wide = fpext float %y to double\n%r = fmul double %wide, 1.0e38"
+        );
+        table.add((&[t], wide), body, &singles, |v| Some(wide.encode(apply(t.decode(&v[0])) * 1e38)));
+    }
+    table.check(&[]);
+    table.check(&[("driver", "pocl-cuda")]);
 }
 
 fn integer(table: &mut Table, t: Type) {
