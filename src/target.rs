@@ -152,6 +152,11 @@ impl Target {
         self.driver == Driver::Generic
     }
 
+    /// Whether a sub-group operation waits for all lanes that have not exited, so that all must reach it.
+    pub fn waits_for_all_lanes(&self) -> bool {
+        self.driver == Driver::PoclCuda
+    }
+
     /// Whether one core runs a group's work-items in turn, from barrier to barrier.
     pub fn runs_groups_as_loops(&self) -> bool {
         matches!(self.driver, Driver::Pocl | Driver::IntelCpu)
@@ -207,9 +212,10 @@ impl Target {
     }
 
     /// Whether a cycle may have several ways in. Rusticl then makes a loop that never ends. Intel's CPU runtime makes
-    /// sub-groups of one work-item, and behind a barrier it can start an inner loop at a wrong count.
+    /// sub-groups of one work-item, and behind a barrier it can start an inner loop at a wrong count. NVIDIA's compiler
+    /// takes a warp that has parted in such a cycle for whole.
     pub fn has_irreducible_cycles(&self, with_groups: bool) -> bool {
-        self.driver != Driver::Rusticl && !(with_groups && self.may_vectorize_wrongly())
+        !matches!(self.driver, Driver::Rusticl | Driver::PoclCuda) && !(with_groups && self.may_vectorize_wrongly())
     }
 
     /// Whether the driver may be Intel's CPU runtime, whose vectorizer reorders float sums, cuts global ids to 32 bits,

@@ -11,6 +11,9 @@ pub fn tests() -> Vec<Trial> {
         signs_within_arithmetic_are_left_alone,
         ids_in_a_callee,
         ids_beyond_32_bits,
+        a_shuffle_that_some_lanes_skip,
+        a_shuffle_that_some_warps_skip,
+        a_cycle_with_two_ways_in,
         fmod,
         frexp,
         pown,
@@ -44,6 +47,10 @@ fn module(declarations: &str, body: &str) -> String {
 fn describe(module: &str) -> String {
     let description = harness::must(spirvgen::inspect(module.as_bytes(), &harness::options(CUDA))).data;
     harness::must(String::from_utf8(description))
+}
+
+fn legalize(module: &str) -> String {
+    harness::must(String::from_utf8(harness::must(spirvgen::legalize(module.as_bytes(), &harness::options(CUDA))).data))
 }
 
 /// Runs `module` on each of [`VALUES`] with each of `seconds`.
@@ -144,8 +151,7 @@ fn ids_in_a_callee() {
            ret void
          }",
     );
-    let legalized = harness::must(spirvgen::legalize(module.as_bytes(), &harness::options(CUDA))).data;
-    let legalized = harness::must(String::from_utf8(legalized));
+    let legalized = legalize(&module);
     let callee = legalized.split("\ndefine ").find(|it| it.starts_with("internal") && it.contains("@note("));
     assert!(!callee.expect("the callee").split("\n}").next().expect("its body").contains("BuiltInGlobal"));
     let launch = Launch { offset: [7, 0, 0], ..Launch::new("k", [2, 1], [1, 1], [Arg::buffer(&[0u64; 6])]) };
@@ -180,6 +186,53 @@ fn ids_beyond_32_bits() {
         let launch = Launch { offset: [offset, 0, 0], ..Launch::new("k", [items], [256], arguments) };
         assert_eq!(harness::run(&module, CUDA, &[launch])[0].buffer::<usize>(0), [items, items - 1]);
     }
+}
+
+/// Neighbours swap their ids if `%swaps`, which follows from `%lane` or `%warp`. Each then goes on to a barrier.
+fn check_shuffle(swaps: &str, swapping: fn(u32) -> bool, is_general: bool) {
+    let module = harness::module(&format!(
+        "declare i64 @_Z12get_local_idj(i32)
+         declare i32 @_Z16get_sub_group_idv()
+         declare i32 @_Z22get_sub_group_local_idv()
+         declare i32 @_Z21sub_group_shuffle_xorjj(i32, i32) convergent
+         declare void @_Z7barrierj(i32) convergent
+         define spir_kernel void @k(ptr addrspace(1) %out) !intel_reqd_sub_group_size !{{i32 32}} {{
+         entry:
+           %id = call i64 @_Z12get_local_idj(i32 0)
+           %warp = call i32 @_Z16get_sub_group_idv()
+           %lane = call i32 @_Z22get_sub_group_local_idv()
+           %own = trunc i64 %id to i32
+           %swaps = {swaps}
+           br i1 %swaps, label %swap, label %meet
+         swap:
+           %other = call i32 @_Z21sub_group_shuffle_xorjj(i32 %own, i32 1)
+           br label %meet
+         meet:
+           %result = phi i32 [ %own, %entry ], [ %other, %swap ]
+           call void @_Z7barrierj(i32 1)
+           %mine = getelementptr i32, ptr addrspace(1) %out, i64 %id
+           store i32 %result, ptr addrspace(1) %mine
+           ret void
+         }}"
+    ));
+    assert_eq!(describe(&module).contains("general form"), is_general);
+    assert!(legalize(&module).contains("shfl.sync"));
+    let got = harness::run(module, &[], &[Launch::new("k", [64], [64], [Arg::buffer(&[0u32; 64])])]);
+    assert_eq!(got[0].buffer::<u32>(0), (0..64).map(|id| id ^ u32::from(swapping(id))).collect::<Vec<_>>());
+}
+
+fn a_shuffle_that_some_lanes_skip() {
+    check_shuffle("icmp ult i32 %lane, 10", |id| id % 32 < 10, true);
+}
+
+fn a_shuffle_that_some_warps_skip() {
+    check_shuffle("icmp eq i32 %warp, 1", |id| id >= 32, false);
+}
+
+fn a_cycle_with_two_ways_in() {
+    let module =
+        harness::must(std::fs::read_to_string(harness::path("tests/passes/drivers/cycles_with_two_ways_in.ll")));
+    assert!(describe(&module).contains("one way in"));
 }
 
 fn fmod() {

@@ -84,15 +84,22 @@ fn goes_apart(module: &Module, barriers: &Barriers, target: &Target) -> bool {
         op => op.addresses() > 0 && op.has_effect() && memory.variable(inst.args[0]).is_none(),
     };
     let (steady, control) = (barriers.steady_loads(writes), barriers.control());
-    let is_source =
-        |it: Value| f[it].op != Op::Param && differs(module, &f[it], Scope::Workgroup, || !steady.contains(it));
-    let uniformity = Uniformity::new(&control, Scope::Workgroup, is_source);
+    let uniformity_in = |among: Scope| {
+        let is_source = |it: Value| f[it].op != Op::Param && differs(module, &f[it], among, || !steady.contains(it));
+        Uniformity::new(&control, among, is_source)
+    };
+    let uniformity = uniformity_in(Scope::Workgroup);
     let is_for_few = |block: Block| barriers.operation(block).is_for_sub_group() && uniformity.is_divergent(block);
+    let is_any_for_few_lanes = || {
+        let lanes = uniformity_in(Scope::Subgroup);
+        barriers.blocks.iter().any(|block| is_for_few(block) && lanes.is_divergent(block))
+    };
     let is_apart = |from: Block| {
         if barriers.blocks.contains(from) { is_for_few(from) } else { !uniformity.leaves_together(from) }
     };
     barriers.exits.iter().any(|exit| is_apart(exit.0))
         || (target.may_meet_as_a_group() && barriers.blocks.iter().any(is_for_few))
+        || (target.waits_for_all_lanes() && is_any_for_few_lanes())
         || (target.needs_plain_barriers() && may_loop_out_of_step(barriers, &uniformity))
 }
 

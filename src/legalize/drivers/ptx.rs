@@ -49,12 +49,14 @@ pub fn run(f: &mut Function, imports: &mut Vec<String>) -> usize {
         _ => false,
     };
     let count = f.rewrite(wanted, |b, value| library.lower(b, value));
+    let is_exchange = |_: &Function, inst: &Inst| matches!(inst.op, Op::Group(_, Scope::Subgroup));
+    let exchanges = f.rewrite(is_exchange, |b, value| library.exchange(b, value).into());
     let is_query = |_: &Function, inst: &Inst| inst.op.is_for_sub_group() && !inst.op.is_collective();
     let queries = f.rewrite(is_query, |b, value| {
         let Op::BuiltIn(variable, _) = b.f[value].op else { return Rewrite::Keep };
         query(b, variable).into()
     });
-    count + queries
+    count + exchanges + queries
 }
 
 impl Library<'_> {
@@ -89,6 +91,21 @@ impl Library<'_> {
             _ => self.printf(b, &args),
         };
         if ty == Type::Void { Rewrite::Remove } else { result.into() }
+    }
+
+    /// The library's shuffles and ballots do not wait for the lanes that a branch has left behind.
+    fn exchange(&mut self, b: &mut Builder, value: Value) -> Value {
+        let Inst { op, args, .. } = b.f[value].clone();
+        let (everyone, last_lane) = (b.ones(Type::I32), b.constant(Type::I32, WARP - 1));
+        let name = match op {
+            Op::Group(Group::Ballot(0), _) => {
+                return self.call(b, "llvm.nvvm.vote.ballot.sync", Type::I32, &[everyone, args[0]]);
+            }
+            Op::Group(Group::Ballot(_), _) => return b.constant(Type::I32, 0),
+            Op::Group(Group::ShuffleXor, _) => "llvm.nvvm.shfl.sync.bfly.i32",
+            _ => "llvm.nvvm.shfl.sync.idx.i32",
+        };
+        self.call(b, name, Type::I32, &[everyone, args[0], args[1], last_lane])
     }
 
     fn fence(&mut self, b: &mut Builder, scope: Scope) -> Value {

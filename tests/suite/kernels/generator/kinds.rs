@@ -2,6 +2,8 @@
 
 use std::env;
 
+use harness::Platform;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     /// Values that work-items exchange through local or global memory.
@@ -59,7 +61,10 @@ impl Kind {
 
     /// All, unless `SPIRVGEN_KINDS` has the kinds to take, such as `Barriers,Exits`, or those to leave out: `-Exits,-Grids`.
     pub fn allowed() -> Vec<Self> {
-        let Ok(list) = env::var("SPIRVGEN_KINDS") else { return Self::ALL.into() };
+        // PoCL's CUDA device has no collectives of a group, and its offsets have 32 bits.
+        let usual =
+            if Platform::current() == Platform::PoclCuda { Some("-Collectives,-HugeOffsets".into()) } else { None };
+        let Some(list) = env::var("SPIRVGEN_KINDS").ok().or(usual) else { return Self::ALL.into() };
         let named = |name: &str| {
             let kind = Self::ALL.into_iter().find(|kind| format!("{kind:?}") == name.trim_start_matches('-'));
             kind.unwrap_or_else(|| panic!("SPIRVGEN_KINDS names `{name}`; there are {:?}", Self::ALL))

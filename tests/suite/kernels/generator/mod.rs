@@ -10,6 +10,7 @@ mod together;
 mod values;
 
 use fastrand::Rng;
+use harness::Platform;
 pub use kinds::Kind;
 
 use super::expression::{Cast, Expr, I32, I64, Operand, Query, Type, Variable};
@@ -87,6 +88,7 @@ pub fn generate(seed: u64, needed: &[Kind], allowed: &[Kind]) -> (Program, Vec<K
     let sub_groups = match random.u8(..4) {
         _ if !kinds.contains(&Kind::SubGroups) => SubGroups::Unused,
         0 => SubGroups::AnySize,
+        _ if Platform::current() == Platform::PoclCuda => SubGroups::Required(32),
         _ => SubGroups::Required([4, 8, 8, 16, 32][random.usize(..5)]),
     };
     let shape = launches::shape(&mut random, &kinds, sub_groups);
