@@ -201,8 +201,8 @@ impl Target {
         matches!(self.driver, Driver::IntelGpu | Driver::PoclCuda)
     }
 
-    /// Whether Float32's `fmax` and `fmin` take less time than a comparison and a choice.
-    pub fn has_quick_fmax(&self) -> bool {
+    /// Whether one instruction can merge bits into a float, and another can join a comparison to a condition.
+    pub fn has_quick_bit_merges(&self) -> bool {
         self.driver == Driver::PoclCuda
     }
 
@@ -215,7 +215,7 @@ impl Target {
     /// sub-groups of one work-item, and behind a barrier it can start an inner loop at a wrong count. NVIDIA's compiler
     /// takes a warp that has parted in such a cycle for whole.
     pub fn has_irreducible_cycles(&self, with_groups: bool) -> bool {
-        !matches!(self.driver, Driver::Rusticl | Driver::PoclCuda) && !(with_groups && self.may_vectorize_wrongly())
+        !(matches!(self.driver, Driver::Rusticl | Driver::PoclCuda) || (with_groups && self.may_vectorize_wrongly()))
     }
 
     /// Whether the driver may be Intel's CPU runtime, whose vectorizer reorders float sums, cuts global ids to 32 bits,

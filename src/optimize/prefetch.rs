@@ -14,8 +14,6 @@ use crate::ir::*;
 use crate::transform::speculate::{Copies, follows_from, rebuild, step_of};
 
 const COPIES: usize = 8;
-/// For a loop that divides. More copies take so many registers that fewer work-items fit on the GPU.
-const FEW_COPIES: usize = 3;
 const MAX_INSTRUCTIONS: usize = 120;
 const MAX_LOADS: usize = 4;
 
@@ -172,8 +170,17 @@ fn all_complete(b: &mut Builder, plan: &Plan, iterations: &mut [Copies]) -> Valu
     completes
 }
 
+/// With more copies of these operations, a work-item needs so many registers that fewer fit on the GPU.
+fn most_copies(op: Op) -> usize {
+    match op {
+        Op::FDiv => 3,
+        Op::Math(Math::s_mul_hi | Math::u_mul_hi) => 6,
+        _ => COPIES,
+    }
+}
+
 fn unroll(f: &mut Function, plan: &Plan) {
-    let count = if plan.inside.iter().any(|value| f[value].op == Op::FDiv) { FEW_COPIES } else { COPIES };
+    let count = plan.inside.iter().map(|value| most_copies(f[value].op)).fold(COPIES, usize::min);
     let header = plan.body[0];
     let (head, params) = (f.gather(&[plan.preheader], header), f[header].params.clone());
     let (mut b, stays) = (f.at(head), |value| !plan.inside.contains(value));

@@ -1,5 +1,7 @@
 //! What stands in for the built-ins that PoCL's CUDA device gets wrong. It runs on any driver.
 
+use std::cmp::{max_by, min_by};
+
 use harness::{Arg, Launch, Platform, Trial};
 
 const CUDA: harness::Settings = &[("driver", "pocl-cuda")];
@@ -14,6 +16,7 @@ pub fn tests() -> Vec<Trial> {
         a_shuffle_that_some_lanes_skip,
         a_shuffle_that_some_warps_skip,
         a_cycle_with_two_ways_in,
+        minimum_and_maximum,
         fmod,
         frexp,
         pown,
@@ -57,6 +60,11 @@ fn legalize(module: &str) -> String {
 #[track_caller]
 fn check(module: &str, seconds: &[f64], tolerance: f64, reference: fn(f64, f64) -> f64) {
     assert!(describe(module).contains("gets wrong"));
+    compare(module, seconds, tolerance, reference);
+}
+
+#[track_caller]
+fn compare(module: &str, seconds: &[f64], tolerance: f64, reference: impl Fn(f64, f64) -> f64) {
     let pairs: Vec<[f64; 2]> = VALUES.iter().flat_map(|&a| seconds.iter().map(move |&b| [a, b])).collect();
     let outcomes = harness::run(module, CUDA, &[Launch::new("k", [pairs.len()], [1], [Arg::buffer(&pairs)])]);
     for ([got, _], [a, b]) in outcomes[0].buffer::<[f64; 2]>(0).into_iter().zip(pairs) {
@@ -233,6 +241,18 @@ fn a_cycle_with_two_ways_in() {
     let module =
         harness::must(std::fs::read_to_string(harness::path("tests/passes/drivers/cycles_with_two_ways_in.ll")));
     assert!(describe(&module).contains("one way in"));
+}
+
+fn minimum_and_maximum() {
+    for (name, choose) in [("minimum", min_by as fn(_, _, _) -> _), ("maximum", max_by)] {
+        let module = module("", &format!("%r = call double @llvm.{name}(double %a, double %b)"));
+        compare(
+            &module,
+            &VALUES,
+            0.0,
+            |a, b| if a.is_nan() || b.is_nan() { f64::NAN } else { choose(a, b, f64::total_cmp) },
+        );
+    }
 }
 
 fn fmod() {

@@ -99,18 +99,23 @@ pub fn fuse(f: &mut Function) -> usize {
     )
 }
 
-/// The minimum or maximum that keeps a NaN, from `fmin` or `fmax`, which drop it and may take either zero.
-pub fn extreme_by_library(b: &mut Builder, wants_least: bool, x: Value, y: Value) -> Value {
-    let number = b.math(if wants_least { Math::fmin } else { Math::fmax }, &[x, y]);
-    let [bits, x_bits, y_bits] = [number, x, y].map(|it| b.bits_of(it));
+/// The minimum or maximum that keeps a NaN. Of two zeros it chooses `x`, and then merges the sign of `y` in.
+pub fn extreme_by_choice(b: &mut Builder, wants_least: bool, x: Value, y: Value) -> Value {
+    let x_suits = if wants_least { b.fcmp(Ule, x, y) } else { b.fcmp(Ule, y, x) };
+    // If `y` is a NaN then `x` suits, so `xor` does for `and not`, of which the driver would make two choices.
+    let y_is_nan = b.fcmp(Uno, y, y);
+    let takes_x = b.xor(x_suits, y_is_nan);
+    let chosen = b.select(takes_x, x, y);
+    let [bits, y_bits] = [chosen, y].map(|it| b.bits_of(it));
     let sign = b.ty(bits).sign_bit();
-    // A minimum has a sign if either operand has, and a maximum only if both have.
-    let (merge, mask) = if wants_least { (Op::Or, Op::And) } else { (Op::And, Op::Or) };
-    let signs = b.binary(merge, x_bits, y_bits);
-    let signs = b.binary(mask, signs, if wants_least { sign } else { !sign });
-    let bits = b.binary(merge, bits, signs);
-    let (ordered, nan) = (b.reinterpret(bits, b.ty(x)), b.constant(b.ty(x), !sign));
-    let [x_is_nan, y_is_nan] = [x, y].map(|it| b.fcmp(Uno, it, it));
-    let has_nan = b.or(x_is_nan, y_is_nan);
-    b.select(has_nan, nan, ordered)
+    let bits = if wants_least {
+        // Julia's `NaN` stays positive: of all bits without a sign, only zero gets one when 1 is subtracted.
+        let (y_sign, below) = (b.and(y_bits, sign), b.sub(bits, 1));
+        let missing = b.and(y_sign, below);
+        b.or(bits, missing)
+    } else {
+        let kept = b.or(y_bits, !sign);
+        b.and(bits, kept)
+    };
+    b.reinterpret(bits, b.ty(x))
 }

@@ -28,8 +28,8 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
                 if intrinsic == MulAdd && has_fma && ty.bits() > 16 {
                     return b.math(Math::fma, &args).into();
                 }
-                if matches!(intrinsic, Minimum | Maximum) && ty == Type::Float && target.has_quick_fmax() {
-                    return float::extreme_by_library(b, intrinsic == Minimum, args[0], args[1]).into();
+                if matches!(intrinsic, Minimum | Maximum) && ty.bits() > 16 && target.has_quick_bit_merges() {
+                    return float::extreme_by_choice(b, intrinsic == Minimum, args[0], args[1]).into();
                 }
                 expand(b, intrinsic, ty, &args, flags).into()
             },
