@@ -1,5 +1,5 @@
-//! Trees that `--driver pocl-cuda` unrolls, against `optimize=false`. A barrier that is missing shows on a CPU too,
-//! where each sub-group runs as far ahead as it may.
+//! Trees that `--driver pocl-cuda` unrolls, against `optimize=false`. A missing barrier need not show in the values,
+//! so the barriers of a warp are also counted.
 
 use harness::{Arg, Launch, Platform, Trial, must};
 
@@ -9,43 +9,43 @@ const CUDA: harness::Settings = &[("driver", "pocl-cuda")];
 const SLOTS: usize = 128;
 const BARRIER: &str = "call void @_Z7barrierj(i32 1)";
 
-/// A name, how `%width` starts, how a round finds `%works`, `%near`, `%far`, `%onward` and `%deeper`, and whether the work ends
-/// in the first warp.
-const SHAPES: [(&str, &str, &str, bool); 5] = [
+/// A name, how `%width` starts, how a round finds `%works`, `%near`, `%far`, `%onward` and `%deeper`, and how many
+/// barriers have only the first warp at work before and after them.
+const SHAPES: [(&str, &str, &str, usize); 5] = [
     (
         "halves",
         "lshr i64 %size, 1",
         "%works = icmp ult i64 %local, %width\n%near = add i64 %local, 0\n%far = add i64 %local, %width
          %onward = lshr i64 %width, 1\n%deeper = icmp ne i64 %onward, 0",
-        true,
+        5,
     ),
     (
         "neighbours",
         "add i64 1, 0",
         "%onward = shl i64 %width, 1\n%near = mul i64 %onward, %local\n%far = add i64 %near, %width
          %works = icmp slt i64 %far, %size\n%deeper = icmp slt i64 %onward, %size",
-        true,
+        5,
     ),
     (
         "one_more_than_half",
         "lshr i64 %size, 2",
         "%works = icmp ule i64 %local, %width\n%near = add i64 %local, 0\n%beyond = add i64 %width, 1
          %far = add i64 %local, %beyond\n%onward = lshr i64 %width, 1\n%deeper = icmp ne i64 %onward, 0",
-        true,
+        4,
     ),
     (
         "last_items",
         "lshr i64 %size, 1",
         "%from = sub i64 %size, %width\n%works = icmp uge i64 %local, %from\n%near = add i64 %local, 0
          %far = sub i64 %local, %width\n%onward = lshr i64 %width, 1\n%deeper = icmp ne i64 %onward, 0",
-        false,
+        0,
     ),
     (
         "doubles",
         "add i64 1, 0",
         "%works = icmp ult i64 %local, %width\n%near = add i64 %local, %width\n%far = add i64 %local, 0
          %onward = shl i64 %width, 1\n%deeper = icmp slt i64 %onward, %size",
-        false,
+        0,
     ),
 ];
 
@@ -58,21 +58,29 @@ const ENDINGS: [(&str, &str, &str, bool); 3] = [
 ];
 
 pub fn tests() -> Vec<Trial> {
-    let mut tests = harness::tests![in_a_callee, with_sub_groups_of_another_size];
-    for (shape, start, round, ends_in_first_warp) in SHAPES {
+    let mut tests = harness::tests![in_a_callee, only_for_one_row, with_sub_groups_of_another_size];
+    for (shape, start, round, of_one_warp) in SHAPES {
         // With no barrier after it, the last round must not write slot 1.
         for (ending, after, reads, rests) in ENDINGS.into_iter().take(if shape == "one_more_than_half" { 1 } else { 3 })
         {
             tests.push(harness::test(format!("trees::{shape}/{ending}"), move || {
                 let module = module(start, round, after, reads);
-                let description = describe(&module, "pocl-cuda");
-                assert!(description.contains("trees unrolled"));
-                assert_eq!(description.contains("one warp"), ends_in_first_warp && rests);
+                assert!(describe(&module, "pocl-cuda").contains("trees unrolled"));
+                assert_eq!(warp_barriers(&module), if rests { of_one_warp } else { 0 });
                 compare(&module);
             }));
         }
     }
     tests
+}
+
+fn optimized(module: &str) -> String {
+    let options = harness::options(&[CUDA, &[("print-after", "optimize")]].concat());
+    must(spirvgen::compile(module.as_bytes(), &options)).message
+}
+
+fn warp_barriers(module: &str) -> usize {
+    optimized(module).matches("ControlBarrier(i32 3,").count()
 }
 
 /// The output for PoCL's CUDA device. A CPU has no warps, and faults of its own around barriers. So there the passes
@@ -81,13 +89,11 @@ pub fn as_for_cuda(module: &str) -> Vec<u8> {
     if Platform::current() == Platform::PoclCuda || !describe(module, "pocl-cuda").contains("trees unrolled") {
         return must(harness::compile(module, CUDA));
     }
-    let options = harness::options(&[CUDA, &[("print-after", "optimize")]].concat());
-    let optimized = must(spirvgen::compile(module.as_bytes(), &options)).message;
     let with_warps = |line: &str| match line.strip_suffix('{').filter(|_| line.contains("spir_kernel")) {
         Some(head) => format!("{head}!intel_reqd_sub_group_size !{{i32 32}} {{\n"),
         None => format!("{line}\n"),
     };
-    must(harness::compile(optimized.lines().map(with_warps).collect::<String>(), &[]))
+    must(harness::compile(optimized(module).lines().map(with_warps).collect::<String>(), &[]))
 }
 
 /// The rows of a group take turns, so they need each other. Whoever reads the slot `%failing` throws.
@@ -185,9 +191,15 @@ fn in_a_callee() {
            ret void
          }}"
     );
-    let description = describe(&module, "pocl-cuda");
-    assert!(description.contains("trees unrolled") && !description.contains("one warp"));
+    assert!(describe(&module, "pocl-cuda").contains("trees unrolled"));
+    assert_eq!(warp_barriers(&module), 0);
     compare(&module);
+}
+
+/// The kernel itself never asks for the depth of its group.
+fn only_for_one_row() {
+    let text = optimized(&halves(BARRIER, "true"));
+    assert!(text.contains("call i64 @__spirv_BuiltInWorkgroupSize(i32 2)") && text.contains(" = and i1 "), "{text}");
 }
 
 fn with_sub_groups_of_another_size() {

@@ -1,5 +1,5 @@
-//! Unrolls the tree of a reduction for the group size that its local array was made for. The driver would not. Its bounds
-//! checks are then settled, and once only the first warp has work, the others stop meeting it.
+//! Unrolls the tree of a reduction for the group size that its local array was made for, which the driver would not do.
+//! Its bounds checks are then settled, and once only the first warp has work, the others stop meeting it.
 //!
 //!     slots = local[256]                  if size == 256 {
 //!     for half in (size / 2, ..., 1) {        barrier; A(128); barrier; A(64); barrier; A(32)
