@@ -122,7 +122,7 @@ impl Library<'_> {
         let (pointer, space) = (args[0], b.ty(args[0]).space().expect("an atomic has an address") as u8);
         let name = match kind {
             Atomic::Load => return b.load(ty, pointer, Align::of(ty), Flags::VOLATILE),
-            // A warp may gather for a barrier before a plain store, and then waits for the lock that this would release.
+            // A warp may gather for a barrier before a plain store, and then the lock that it releases stays held.
             Atomic::Store => return self.atomic(b, Atomic::Exchange, b.ty(args[1]), args),
             Atomic::FAdd => {
                 let codes = if ty == Type::Float { "ff" } else { "dd" };

@@ -3,7 +3,7 @@
 //!
 //!     slots = local[256]                  if size == 256 {
 //!     for half in (size / 2, ..., 1) {        barrier; A(128); barrier; A(64); barrier; A(32)
-//!         barrier                     →       if id < 32 { barrier of the warp; A(16); ...; barrier of the warp; A(1) }
+//!         barrier                     →       if id < 32 { warp barrier; A(16); ...; warp barrier; A(1) }
 //!         A(half)                         } else { the loop as it was }
 //!     }
 
