@@ -191,6 +191,11 @@ impl Target {
         self.driver == Driver::PoclCuda
     }
 
+    /// How many bytes of local memory one instruction can move, if the driver joins accesses that are aligned to that.
+    pub fn widest_local_access(&self) -> Option<u32> {
+        (self.driver == Driver::PoclCuda).then_some(16)
+    }
+
     /// Whether a 64-bit product is many instructions, which the driver leaves in a loop.
     pub fn has_costly_indices(&self) -> bool {
         self.driver == Driver::IntelGpu

@@ -26,6 +26,9 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
             rewrite_loops(module, id, &waits, target, report);
         }
     }
+    if let Some(bytes) = target.widest_local_access() {
+        align_local_variables(module, bytes);
+    }
     for f in &mut module.functions {
         if target.has_costly_indices() {
             shorten_loops(f, report);
@@ -40,6 +43,12 @@ pub fn run(module: &mut Module, target: &Target, report: &mut Report) {
             f.sink_from_entry();
         }
     }
+}
+
+/// The driver then moves neighbouring fields of an element in one access.
+fn align_local_variables(module: &mut Module, bytes: u32) {
+    let fits = |global: &&mut Global| global.space == Space::Local && global.size.is_multiple_of(bytes.into());
+    module.globals.iter_mut().filter(fits).for_each(|global| global.align = global.align.max(bytes));
 }
 
 fn shorten_loops(f: &mut Function, report: &mut Report) {

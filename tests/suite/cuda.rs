@@ -17,6 +17,7 @@ pub fn tests() -> Vec<Trial> {
         a_shuffle_that_some_warps_skip,
         a_cycle_with_two_ways_in,
         minimum_and_maximum,
+        local_arrays_are_aligned_for_wide_loads,
         fmod,
         frexp,
         pown,
@@ -252,6 +253,14 @@ fn minimum_and_maximum() {
             0.0,
             |a, b| if a.is_nan() || b.is_nan() { f64::NAN } else { choose(a, b, f64::total_cmp) },
         );
+    }
+}
+
+fn local_arrays_are_aligned_for_wide_loads() {
+    for (count, align) in [(4, 16), (3, 8)] {
+        let variable = format!("@slots = internal addrspace(3) global [{count} x double] undef, align 8");
+        let text = legalize(&module(&variable, "%r = load volatile double, ptr addrspace(3) @slots"));
+        assert!(text.contains(&format!("x i8] undef, align {align}\n")), "{text}");
     }
 }
 
