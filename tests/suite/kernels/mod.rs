@@ -94,10 +94,6 @@ impl Search {
         let mut report = String::new();
         for ((mut program, kinds), verdict) in programs.into_iter().zip(kinds).zip(verdicts) {
             let Err(mut failure) = verdict else { continue };
-            // About one seed in several thousand has a race, and so no right result.
-            if launch::is_defined(&program).is_err() {
-                continue;
-            }
             if report.is_empty() && crate::shrinks() {
                 self.shrink(&mut program, &mut failure);
             }

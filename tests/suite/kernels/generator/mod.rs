@@ -52,6 +52,8 @@ struct Place {
     level: Level,
     depth: u8,
     in_callee: bool,
+    /// Whether no other work-item writes this one's word of the shared array, as some trees do.
+    owns_word: bool,
 }
 
 struct Generator {
@@ -101,7 +103,7 @@ pub fn generate(seed: u64, needed: &[Kind], allowed: &[Kind]) -> (Program, Vec<K
         variables: 1,
         // Drivers treat simple kernels and intricate ones differently.
         budget: random.usize(2..14),
-        place: Place { level: Level::Group, depth: 0, in_callee: false },
+        place: Place { level: Level::Group, depth: 0, in_callee: false, owns_word: true },
         known: Vec::new(),
         pending: Pending::default(),
         block: Block::new(),

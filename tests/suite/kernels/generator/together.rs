@@ -78,7 +78,7 @@ impl Generator {
             }
             _ => (own.clone().is(Predicate::Uge, width), own.clone(), own - width),
         };
-        let (is_scan, meets_first) = (form == 2, self.random.bool());
+        let (is_by_neighbours, is_scan, meets_first) = (form == 1, form == 2, self.random.bool());
         if !meets_first {
             self.barrier();
         }
@@ -86,6 +86,7 @@ impl Generator {
         let both = self.shared(near.clone()).load(of).binary(op, self.shared(far).load(of));
         self.pending = Pending::ANYTHING;
         let add = self.nested(Level::Item, |g| {
+            g.place.owns_word = !is_by_neighbours;
             if g.has(Kind::Exits) && g.chance(0.4) {
                 g.check();
             }

@@ -54,7 +54,9 @@ impl Generator {
             (weight(item && self.has(Kind::SubGroups), 1), &|_| Query::SubGroupLocalId.expr()),
             (weight(item && self.has(Kind::Affine), 2), &|g| g.affine()),
             (weight(item, 2), &|g| g.own_word().load(g.word)),
-            (weight(item && self.shares(), 1), &|g| g.shared(g.shape.local_index()).load(g.word)),
+            (weight(item && self.shares() && self.place.owns_word, 1), &|g| {
+                g.shared(g.shape.local_index()).load(g.word)
+            }),
             (weight(item && self.place.in_callee && self.has(Kind::Private), 2), &|g| {
                 Array::Passed.at(g.slot()).load(g.word)
             }),
