@@ -17,7 +17,7 @@ fuzz: fuzz-kernels fuzz-modules fuzz-parsers ## run the long random tests
 fuzz-modules: $(LLVM_ENV) $(MAIN_ENV) $(PEERS_ENV)
 	SPIRVGEN_SEEDS=$(HOST_SEEDS) $(FAST_SUITE) random::legalized_on_the_host
 	SPIRVGEN_SEEDS=$(DRIVER_SEEDS) $(FAST_SUITE) random::spirv_on_a_driver
-	SPIRVGEN_SEEDS=$(EXIT_SEEDS) $(FAST_SUITE) --quiet exits::,loops::,indices::,extremes::
+	SPIRVGEN_SEEDS=$(EXIT_SEEDS) $(FAST_SUITE) --quiet exits::,loops::,indices::,extremes::,fields::
 
 fuzz-kernels: $(LLVM_ENV) $(platform-env) $(MAIN_ENV) $(PEERS_ENV) ## random kernels against the model; PLATFORM=pocl or intel
 	SPIRVGEN_PLATFORM=$(PLATFORM) SPIRVGEN_SEEDS=$(KERNEL_SEEDS) $(FAST_SUITE) --quiet $(or $(ONLY),kernels::)

@@ -11,6 +11,7 @@ mod cuda;
 mod drivers;
 mod extremes;
 mod faults;
+mod fields;
 mod indices;
 mod inspect;
 mod kernels;
@@ -41,6 +42,7 @@ fn main() -> std::process::ExitCode {
         cuda::tests,
         drivers::tests,
         extremes::tests,
+        fields::tests,
         faults::tests,
         indices::tests,
         inspect::tests,

@@ -24,11 +24,7 @@ use crate::ir::*;
 
 pub fn add(f: &mut Function) {
     let variables = private_arrays::in_memory(f);
-    let (body, detour) = (f.split_block(Function::ENTRY, 0), f.add_block(&[]));
-    let mut b = f.at(Function::ENTRY);
-    let groups = b.built_in(BuiltIn::NumWorkgroups, 0);
-    let never = b.is_negative(groups);
-    b.branch(never, detour, body);
+    let (_, detour) = open(f);
     f.at(detour).ret(&[]);
 
     f.simplify_loops();
@@ -38,6 +34,21 @@ pub fn add(f: &mut Function) {
     }
     fill(&mut f.at(detour), variables);
     f.hoist_allocas();
+}
+
+/// Returns the kernel's body, and an empty block that no work-item enters.
+pub fn open(f: &mut Function) -> (Block, Block) {
+    let (body, detour) = (f.split_block(Function::ENTRY, 0), f.add_block(&[]));
+    let mut b = f.at(Function::ENTRY);
+    let groups = b.built_in(BuiltIn::NumWorkgroups, 0);
+    let never = b.is_negative(groups);
+    b.branch(never, detour, body);
+    (body, detour)
+}
+
+pub fn touch(b: &mut Builder, pointer: Value) {
+    let byte = b.constant(Type::I8, 0);
+    b.store(pointer, byte, Align::of(Type::I8), Flags::VOLATILE);
 }
 
 fn loops_with_barriers(f: &Function) -> Vec<LoopData> {
@@ -64,10 +75,6 @@ fn fill(b: &mut Builder, mut variables: Vec<Value>) {
     if variables.is_empty() {
         variables.push(b.alloca(Type::I8, 1, Align::of(Type::I8)));
     }
-    let touch = |b: &mut Builder, pointer: Value| {
-        let byte = b.constant(Type::I8, 0);
-        b.store(pointer, byte, Align::of(Type::I8), Flags::VOLATILE);
-    };
     // With an unknown index, the variable stays in one piece and counts as differing between work-items.
     let index = varying_zero(b);
     for &variable in &variables {

@@ -11,14 +11,16 @@
 //! loop { A }      =>      if local id < 2^32 { loop { A } }
 //! ```
 //!
-//! `tests/drivers` has a reproducer of each fault.
+//! [`order`] keeps a work-item's loads and stores in order. `tests/drivers` has a reproducer of each fault.
 
 mod detour;
 mod differences;
 mod extremes;
+mod group_calls;
 mod id_sums;
 mod ids;
 mod local_variables;
+mod order;
 mod private_addresses;
 mod private_arrays;
 mod short_sub_groups;
@@ -27,6 +29,7 @@ mod sums;
 mod wraps;
 
 use super::locks;
+use crate::analysis::uniformity::differs;
 use crate::ir::*;
 use crate::report::Report;
 use crate::target::Target;
@@ -50,6 +53,7 @@ fn steer_intel(module: &mut Module, target: &Target, report: &mut Report) {
         report.changed("private addresses kept from the vectorizer", private_addresses::hide(f));
         report.changed("private arrays kept in one piece", private_arrays::keep_addresses(f));
         report.changed("addresses of local variables hidden", local_variables::hide(f));
+        report.changed("barriers added after calls of the group", group_calls::end_with_barriers(f));
     }
     // A kernel with its own loops wants its test of the id seen: the driver then skips the idle work-items.
     let is_drivers = |&id: &FunctionId| module[id].kernel.as_ref().is_some_and(|it| !it.has_own_vectors);
@@ -66,6 +70,10 @@ fn steer_intel(module: &mut Module, target: &Target, report: &mut Report) {
     if module.functions.iter().any(|f| f.has(Op::is_for_sub_group)) {
         module.functions.iter_mut().for_each(|f| sub_groups::mend(f, report));
     }
+    // A callee that it inlines after vectorizing gives each work-item the ids of the first in its vector.
+    module.pass_as_parameters(|module, inst| {
+        matches!(inst.op, Op::BuiltIn(..)) && differs(module, inst, Scope::Workgroup, || false)
+    });
 }
 
 fn steer_pocl(module: &mut Module, report: &mut Report) {
@@ -78,13 +86,20 @@ fn steer_pocl(module: &mut Module, report: &mut Report) {
     let synchronizes = module.reaches(|f| f.has(|op| op.is_collective() || op.may_take_lock()));
     let kernels: Vec<FunctionId> = module.kernels().collect();
     locks::vary_loads(module, kernels.iter().copied().filter(|&id| waits.contains(id)), varying_zero);
+    let at_risk = order::at_risk(module);
     for id in kernels {
         if waits.contains(id) {
             let mut f = module.inlined(id, &synchronizes);
             detour::add(&mut f);
             module[id] = f;
             report.changed("kernels marked for PoCL's general barrier handling", 1);
-        } else if loops.contains(id) {
+            continue;
+        }
+        if at_risk.contains(id) && module[id].kernel.as_ref().is_some_and(|it| !it.has_own_vectors) {
+            order::keep(&mut module[id]);
+            report.changed("kernels whose accesses PoCL must keep in order", 1);
+        }
+        if loops.contains(id) {
             hide_that_all_enter(&mut module[id]);
             report.changed("kernels kept from getting barriers from PoCL", 1);
         }

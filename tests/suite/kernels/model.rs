@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::expression::{Cast, Expr, Op, Predicate, Query, Type, Variable};
 use super::memory::{Access, Memory, Moment, address};
-use super::program::{Arguments, Array, Collective, Exit, LANES, Program, SLOTS, Scope, Statement};
+use super::program::{Arguments, Array, Collective, Exit, LANES, Program, SLOTS, Scope, Space, Statement};
 
 /// The error names what is undefined.
 pub type Defined<T> = Result<T, &'static str>;
@@ -269,6 +269,9 @@ impl Group<'_> {
     }
 
     fn write_words(&mut self, item: usize, start: u64, words: &[Option<u64>]) -> Defined<()> {
+        if words.contains(&None) && Array::ALL[(start >> 32) as usize].space() != Space::Private {
+            return Err("a copy of what was never written");
+        }
         for (pointer, &word) in (start..).zip(words) {
             *self.word(item, pointer, Access::Write)? = word;
         }

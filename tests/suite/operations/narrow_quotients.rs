@@ -52,11 +52,10 @@ fn spoiled(t: Type, settings: Settings) -> String {
     for line in must(String::from_utf8(legal)).lines() {
         match line.split_once(" = ").filter(|(_, rest)| rest.starts_with("fdiv") || rest.contains("sqrt")) {
             Some((name, rest)) => {
-                text += &format!("{name}.exact = {rest}\n{name} = call float @spoil(float {name}.exact)\n")
-                    .replace("%", "%v");
+                text += &format!("{name}.exact = {rest}\n{name} = call float @spoil(float {name}.exact)\n");
                 count += 1;
             }
-            None => text += &format!("{line}\n").replace("%", "%v"),
+            None => text += &format!("{line}\n"),
         }
     }
     assert_eq!(count, 2, "{text}");
