@@ -17,7 +17,7 @@ pub fn at_risk(module: &Module) -> EntitySet<FunctionId> {
     module.reaches(|f| {
         let may_write = |&it: &Value| writes(f[it].op) || calls(f[it].op, &writers);
         let may_access = |&it: &Value| accesses(f[it].op) || calls(f[it].op, &users);
-        let successors = |block: Block| f[block].exit.edges.iter().map(|edge| edge.to);
+        let successors = |block: Block| f.successors(block);
         let writing = f.block_ids().filter(|&block| f[block].insts.iter().any(may_write));
         let after_a_write = walk::reachable(writing.flat_map(successors), successors);
         f.block_ids().any(|block| {
